@@ -1,25 +1,26 @@
 //! Every parser, fed mutations of good input. None may panic or hang.
 //!
-//! Each gets a few hundred seeded inputs, or as many as fit in `FUZZ_SECONDS`.
+//! Each gets a few hundred seeded inputs, or as many as fit in `FUZZ_SECONDS` of processor time.
 
 use std::{
     env, fs,
     sync::mpsc::{self, RecvTimeoutError},
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use advisory::{NamedIds, Year};
 use chrono::Utc;
 use feeds::{Input, Kind};
 use kev::rule::Policy;
+use nix::time::ClockId;
 use rand::prelude::*;
 use serde_json::json;
 
 use crate::{feeds::sample, support::path};
 
 const QUICK_INPUTS: usize = 200;
-const HANG: Duration = Duration::from_secs(120);
+const HANG_SECONDS: usize = 120;
 const NOW: Year = Year(2027);
 
 const PIECES: &str = "\"§'§\\§{§}§[§]§[[§]]§--§(§)§<§>§</§/*§*/§;§,§:§\n§\r§\0§=§null§-1§1e999§99999999999999999999§é§\u{2013}§\
@@ -46,24 +47,32 @@ fn mutate(random: &mut StdRng, bytes: &mut Vec<u8>) {
 fn fuzz(name: &str, seed: String, parse: impl Fn(&[u8]) -> bool + Send + 'static) {
     let seconds = env::var("FUZZ_SECONDS").ok().map(|text| text.parse().unwrap());
     let ((ask, inputs), (answer, answers)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
-    thread::spawn(move || inputs.iter().try_for_each(|input| answer.send(parse(&input))));
+    // The parser's own clock, so that a busy machine makes the fuzzing longer and not thinner.
+    let seconds_spent = || ClockId::CLOCK_THREAD_CPUTIME_ID.now().unwrap().tv_sec();
+    thread::spawn(move || {
+        inputs.iter().try_for_each(|input| answer.send((parse(&input), seconds_spent())))
+    });
     let (mut random, mut pool) = (StdRng::seed_from_u64(1), vec![seed.into_bytes(); 64]);
-    let (began, mut count, mut accepted) = (Instant::now(), 0, 0);
-    while seconds.map_or(count < QUICK_INPUTS, |seconds| began.elapsed().as_secs() < seconds) {
+    let (mut spent, mut count, mut accepted) = (0, 0, 0);
+    while seconds.map_or(count < QUICK_INPUTS, |seconds| spent < seconds) {
         let mut input = pool.choose(&mut random).unwrap().clone();
         (0..random.random_range(1..4)).for_each(|_| mutate(&mut random, &mut input));
         ask.send(input.clone()).unwrap();
-        let is_accepted = answers.recv_timeout(HANG).unwrap_or_else(|failure| {
-            let what = if failure == RecvTimeoutError::Timeout { "hung" } else { "panicked" };
-            panic!("{name} {what} on {}", input.escape_ascii())
-        });
+        // A second at a time, so that a pause of the whole process is not taken for a hang.
+        let mut waits = (0..HANG_SECONDS).map(|_| answers.recv_timeout(Duration::from_secs(1)));
+        let is_accepted;
+        (is_accepted, spent) = match waits.find(|wait| *wait != Err(RecvTimeoutError::Timeout)) {
+            Some(Ok(answer)) => answer,
+            Some(Err(_)) => panic!("{name} panicked on {}", input.escape_ascii()),
+            None => panic!("{name} hung on {}", input.escape_ascii()),
+        };
         // The first few stay as they began, so that the pool cannot drift away from the format.
         if is_accepted && input.len() < 50_000 {
             pool[random.random_range(16..64)] = input;
         }
         (count, accepted) = (count + 1, accepted + usize::from(is_accepted));
     }
-    println!("{name}: {count} inputs, {accepted} accepted");
+    println!("{name}: {count} inputs, {accepted} accepted, in {spent} s");
     assert!(accepted > 0, "no mutation of {name}'s input was accepted");
 }
 

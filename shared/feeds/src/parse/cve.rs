@@ -13,6 +13,7 @@ use crate::{
     read::{
         List, Parsed, Sink, Text, Unreadable, date,
         json::{self, Layout},
+        number,
     },
 };
 
@@ -179,7 +180,11 @@ fn add_container(advisory: &mut Advisory, container: &Container, kind: &'static 
     let metrics = (container.metrics.iter().flatten().filter(|(name, _)| name.starts_with("cvss")))
         .map(|(name, metric)| {
             let vector = Text::new(metric["vectorString"].as_str().unwrap_or_default());
-            Detail::Metric { kind: Text::new(name), vector, score: metric["baseScore"].as_f64() }
+            Detail::Metric {
+                kind: Text::new(name),
+                vector,
+                score: number::cvss_score(&metric["baseScore"]),
+            }
         });
     let affected = container.affected.iter().map(|product| Detail::Affected(affected(product)));
     // The CVE Program's container repeats the CNA's references, marked as transferred.

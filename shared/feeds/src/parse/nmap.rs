@@ -15,7 +15,7 @@ use crate::{
 /// The opening of a long bracket, a comment, a quoted string, a word, or any other character.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
-        r#"(?:--)?\[=*\[|--[^\n]*|"(?s:\\.|[^"\\])*"|'(?s:\\.|[^'\\])*'|[A-Za-z0-9_]+|\S"#;
+        r#"(?:--)?\[=*\[|--[^\r\n]*|"(?s:\\.|[^"\\])*"|'(?s:\\.|[^'\\])*'|[A-Za-z0-9_]+|\S"#;
     Regex::new(pattern).expect("a valid pattern")
 });
 
@@ -40,7 +40,8 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
     }
 
     let file = input.file_name();
-    let name = file.trim_end_matches(".gz").trim_end_matches(".nse");
+    let name =
+        &file[..file.to_ascii_lowercase().trim_end_matches(".gz").trim_end_matches(".nse").len()];
     let mut ids = Vec::from_iter(cve_mentions(name).map(|mention| mention.id));
     let (mut in_table, mut scheme) = (false, "");
     for (at, &token) in tokens.iter().enumerate() {

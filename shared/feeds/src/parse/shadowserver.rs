@@ -13,6 +13,7 @@ use crate::{
     read::{
         List, Parsed, Sink, Text, Unreadable, date,
         json::{self, Layout},
+        number,
     },
 };
 
@@ -89,7 +90,8 @@ fn observation(
     [first_seen, observed]: [Text; 2],
     year: Year,
 ) -> Parsed<Observation> {
-    let count = |name, value| Ok::<_, Unreadable>(number(name, value)?.map(|count| count as i32));
+    let count =
+        |name, value| Ok::<_, Unreadable>(number::field(name, value)?.map(|count| count as i32));
     let counts = [
         count("1d", &entry.day)?,
         count("7d_avg", &entry.week)?,
@@ -114,21 +116,7 @@ fn observation(
         counts,
         vendor: entry.vendor.clone(),
         product: entry.product.clone(),
-        score: number("", &entry.vulnerability_score).ok().flatten().filter(|&score| score <= 10.0),
+        score: number::cvss_score(&entry.vulnerability_score),
         ransomware: entry.known_ransomware_campaign_use.clone(),
     }])
-}
-
-/// Numbers come as JSON numbers and as strings.
-fn number(name: &str, value: &Value) -> Result<Option<f64>, Unreadable> {
-    let text = match value {
-        Value::Null => Text::default(),
-        Value::String(text) => Text::new(text),
-        other => Text::new(&other.to_string()),
-    };
-    let read = |text: &str| {
-        let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
-        number.ok_or_else(|| Unreadable::field(name, text, "not a count"))
-    };
-    text.get().map(read).transpose()
 }

@@ -36,7 +36,9 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<SnortRule>) -> Result<(), Ref
     let mut is_last_line_ended = true;
     lines::for_each(input.open(&sink.meter)?, |line| {
         is_last_line_ended = line.is_ended;
-        let text = String::from_utf8_lossy(line.bytes);
+        // Rules that were copied from a web page have no-break spaces.
+        let text = String::from_utf8_lossy(line.bytes).replace('\u{a0}', " ");
+        let text = text.trim();
         let (is_comment, body) = (text.starts_with('#'), text.trim_start_matches(['#', ' ', '\t']));
         if RULE_START.is_match(body) {
             let next = Unclosed { line: line.number, is_disabled: is_comment, text: String::new() };

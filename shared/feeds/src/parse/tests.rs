@@ -7,11 +7,19 @@ use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::json;
 
 use super::*;
-use crate::{Input, Refusal, load::Record, read::Sink};
+use crate::{
+    Input, Refusal,
+    load::{Record, advisories::Detail},
+    read::Sink,
+};
 
 type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), Refusal>;
 
 fn parsed<R: Record>(parse: Parser<R>, bytes: impl AsRef<[u8]>) -> Result<Vec<R>, Refusal> {
+    parsed_from(parse, &Input::Bytes("sample".into(), bytes.as_ref().into()))
+}
+
+fn parsed_from<R: Record>(parse: Parser<R>, input: &Input) -> Result<Vec<R>, Refusal> {
     let records = Rc::new(RefCell::new(Vec::new()));
     let kept = Rc::clone(&records);
     let now = DateTime::from_timestamp_secs(1_798_761_600).unwrap();
@@ -22,7 +30,7 @@ fn parsed<R: Record>(parse: Parser<R>, bytes: impl AsRef<[u8]>) -> Result<Vec<R>
             true
         }),
     );
-    parse(&Input::Bytes("sample".into(), bytes.as_ref().into()), &mut sink)?;
+    parse(input, &mut sink)?;
     sink.finish()?;
     Ok(records.take())
 }
@@ -39,6 +47,32 @@ fn survives_damage<R: Record>(parse: Parser<R>, file: &str, at: f64, noise: &[u8
     let of_part = claims(parsed(parse, start).unwrap_or_default());
     assert!(of_part.is_subset(&claims(parsed(parse, &whole).unwrap())), "{file}: {of_part:?}");
     let _ = parsed(parse, [start, noise, end].concat());
+}
+
+#[test]
+fn a_rule_copied_from_a_web_page_is_the_same_rule() {
+    let rule = r#" # alert tcp any any -> any any (msg:"a b"; reference:cve, 2021-1234; sid: 5;) "#;
+    let rules = parsed(snort::parse, rule.replace(' ', "\u{a0}")).unwrap();
+    assert_eq!((rules[0].parts(), &*rules[0].message), (vec!["CVE-2021-1234".to_owned()], "a b"));
+    assert!(rules[0].is_disabled);
+}
+
+#[test]
+fn a_script_is_read_whatever_its_line_endings_and_the_case_of_its_extension() {
+    let script = "-- A comment\rcategories = {'vuln'}\raction = function() end";
+    let input = Input::Bytes("Made-up.NSE".into(), script.as_bytes().into());
+    assert_eq!(parsed_from(nmap::parse, &input).unwrap()[0].id, "Made-up");
+}
+
+#[test]
+fn a_score_may_be_text() {
+    let metrics = [json!({"cvssV3_1": {"baseScore": "9.8"}})];
+    let record = json!({"cveMetadata": {"cveId": "CVE-2026-1000", "state": "PUBLISHED"}, "containers": {"cna": {"metrics": metrics}}});
+    let records = parsed(cve::parse, record.to_string()).unwrap();
+    assert!(matches!(
+        records[0].program.details[..],
+        [(_, Detail::Metric { score: Some(9.8), .. })]
+    ));
 }
 
 proptest! {

@@ -4,6 +4,7 @@ pub(crate) mod date;
 mod input;
 pub(crate) mod json;
 pub(crate) mod lines;
+pub(crate) mod number;
 mod sink;
 pub(crate) mod table;
 mod text;
