@@ -37,6 +37,13 @@ const INDEXES: &[(&str, &str)] = &[
     ),
     // Sightings are most of the links, and a look-up that misses a small index is quick.
     ("kevctl_exploits_proper", r#""Exploit" (uuid) WHERE source <> 'circl-sighting'"#),
+    // For the review queue's filters.
+    (
+        "kevctl_exploit_names",
+        r#""Exploit" (uuid) INCLUDE (source, "exploitId", title, "s3Key", "cveIds")
+           WHERE source <> 'circl-sighting'
+             AND octet_length(source || "exploitId" || coalesce(title, '') || coalesce("s3Key", '') || coalesce("cveIds", '')) <= 1000"#,
+    ),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
     (

@@ -53,41 +53,24 @@ pub struct Matching {
     pub version: String,
 }
 
-/// The exploits of the pending reviews, if the filter asks anything of them. Most of the time it
-/// does not, and the queue's own index answers.
-async fn narrowed(
-    connection: &mut PgConnection,
-    filter: &Filter,
-) -> sqlx::Result<Option<Vec<String>>> {
-    if filter.source.is_none() && filter.text.is_none() {
-        return Ok(None);
+impl Filter {
+    /// As `kevctl_review_rank` gives them.
+    fn ranks(&self) -> &'static [i32] {
+        match self.has_suggestion {
+            Some(true) => &[0, 1],
+            Some(false) => &[2],
+            None => &[0, 1, 2],
+        }
     }
-    sqlx::query_scalar(
-        r#"SELECT coalesce(array_agg(uuid), '{}') FROM "Exploit"
-           WHERE uuid = ANY (ARRAY(SELECT "recordId" FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND status = 'pending'))
-             AND ($1::text IS NULL OR source = lower($1) OR source = $1)
-             AND ($2::text IS NULL OR strpos(lower(concat_ws(' ', title, "exploitId", "s3Key", "cveIds")), lower($2)) > 0)"#,
-    )
-    .bind(&filter.source)
-    .bind(&filter.text)
-    .persistent(false)
-    .fetch_one(connection)
-    .await
 }
 
-macro_rules! over_pending {
-    ($query:literal, $exploits:expr, $filter:expr) => {
-        sqlx::query_as(concat!(
-            r#"WITH pending AS NOT MATERIALIZED (
-                   SELECT "recordId" AS uuid, "qaChecks"::jsonb AS checks, "updatedAt" AS updated_at FROM "AdminReview"
-                   WHERE "recordType" = 'exploit-link' AND status = 'pending' AND ($1::text[] IS NULL OR "recordId" = ANY ($1))
-                     AND CASE WHEN $2 THEN kevctl_review_rank("qaChecks"::jsonb) < 2
-                              WHEN NOT $2 THEN kevctl_review_rank("qaChecks"::jsonb) = 2 ELSE true END) "#,
-            $query
-        ))
-        .bind($exploits)
-        .bind($filter.has_suggestion)
-        .persistent(false)
+macro_rules! over_matching {
+    ($filter:expr, $query:literal) => {
+        sqlx::query_as(concat!(include_str!("queue.sql"), $query))
+            .bind($filter.ranks())
+            .bind(&$filter.source)
+            .bind(&$filter.text)
+            .persistent(false)
     };
 }
 
@@ -98,20 +81,25 @@ pub async fn list(
     limit: u32,
     offset: u32,
 ) -> sqlx::Result<Page> {
-    let exploits = narrowed(connection, filter).await?;
-    let (total,) = over_pending!("SELECT count(*) FROM pending", &exploits, filter)
-        .fetch_one(&mut *connection)
-        .await?;
-    let items = over_pending!(
-        r#"SELECT uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
-                  coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
-           FROM (SELECT *, kevctl_review_rank(checks) AS rank FROM pending ORDER BY rank, uuid LIMIT $3 OFFSET $4) page
-           JOIN "Exploit" USING (uuid) ORDER BY rank, uuid"#,
-        &exploits,
-        filter
+    let (total, uuids): (i64, Vec<String>) = over_matching!(
+        filter,
+        r#"SELECT (SELECT count(*) FROM matching),
+                  ARRAY(SELECT uuid FROM matching ORDER BY rank, uuid COLLATE "C" LIMIT $4 OFFSET $5)"#
     )
     .bind(i64::from(limit))
     .bind(i64::from(offset))
+    .fetch_one(&mut *connection)
+    .await?;
+    let items = sqlx::query_as(
+        r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
+                  coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
+           FROM unnest($1::text[]) WITH ORDINALITY page (uuid, position) JOIN "Exploit" e USING (uuid),
+                LATERAL (SELECT "qaChecks"::jsonb AS checks FROM "AdminReview"
+                         WHERE "recordType" = 'exploit-link' AND "recordId" = e.uuid OFFSET 0) review
+           ORDER BY position"#,
+    )
+    .bind(uuids)
+    .persistent(false)
     .fetch_all(connection)
     .await?;
     Ok(Page { total, items })
@@ -126,11 +114,9 @@ pub(super) async fn matching_exploits(
     connection: &mut PgConnection,
     filter: &Filter,
 ) -> sqlx::Result<(Vec<String>, Matching)> {
-    let exploits = narrowed(connection, filter).await?;
-    let (mut uuids, version): (Vec<String>, String) = over_pending!(
-        "SELECT coalesce(array_agg(uuid), '{}'), to_hex(coalesce(bit_xor(hashtextextended(uuid, updated_at)), 0)) FROM pending",
-        &exploits,
-        filter
+    let (mut uuids, version): (Vec<String>, String) = over_matching!(
+        filter,
+        "SELECT coalesce(array_agg(uuid), '{}'), to_hex(coalesce(bit_xor(hashtextextended(uuid, updated_at)), 0)) FROM matching"
     )
     .fetch_one(connection)
     .await?;
