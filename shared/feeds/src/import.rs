@@ -8,7 +8,10 @@ use tokio::sync::mpsc;
 use crate::{
     ImportError, Input, Kind, Refusal, UnreadableRecord,
     error::Failure,
-    load::{self, Context, Record, catalogue},
+    load::{
+        self, Context, Record,
+        whole_list::{Finished, Whole},
+    },
     parse::with_parser,
     read::{Batch, Sink, Tally},
 };
@@ -109,7 +112,7 @@ impl Import<'_> {
         let mut transaction = pool.begin().await?;
         // One import at a time, of any kind: they write the same advisories in different orders.
         advisory::exclude_other_linkers(&mut transaction).await?;
-        let mut whole = catalogue::Whole::begin(&mut transaction, context.kind).await?;
+        let mut whole = Whole::begin(&mut transaction, context.kind).await?;
         let (mut rows_changed, mut outdated) = (0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {
             if let Some(whole) = &mut whole {
@@ -126,11 +129,11 @@ impl Import<'_> {
         let mut notes = Vec::new();
         if let Some(whole) = whole {
             match whole.finish(&mut transaction, &tally, force, context).await? {
-                catalogue::Finished::Current { changed, note } => {
+                Finished::Current { changed, note } => {
                     rows_changed += changed;
                     notes.extend(note);
                 }
-                catalogue::Finished::Outdated { note } => {
+                Finished::Outdated { note } => {
                     transaction.rollback().await?;
                     return Ok(report(context.kind, name, 0, tally.records, tally, vec![note]));
                 }

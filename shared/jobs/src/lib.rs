@@ -1,9 +1,15 @@
 //! What `kevctl` and the functions have in common: the settings, and the jobs wired up from them.
 
+mod addresses;
 mod health;
+mod lazy_aws;
+mod name;
 mod publishers;
 pub mod settings;
 mod wiring;
 
+pub use addresses::Addresses;
 pub use health::{Health, JobHealth, ago, health};
-pub use wiring::{Addresses, JobName, Jobs, LazyAws, SetupError};
+pub use lazy_aws::{LazyAws, SetupError};
+pub use name::JobName;
+pub use wiring::Jobs;

@@ -2,121 +2,16 @@
 
 use std::{num::NonZeroUsize, sync::Arc};
 
-use aws::Aws;
-use database::{Address, ConnectError, Database};
-use fanout::{Archive, BoxError, Job, Notifier, Runner, Timing};
+use database::Database;
+use fanout::{Archive, Job, Notifier, Runner, Timing};
 use kev::KevJob;
 use relink::{BodyStore, RelinkJob};
-use secrecy::SecretString;
-use serde::{Deserialize, Serialize};
 use sync::SyncJob;
 
-use crate::settings::{self, SettingError};
-
-/// The jobs, by the names that events and the ledger use.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    utoipa::ToSchema,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum JobName {
-    /// The KEV run.
-    Kev,
-    /// The relink sweep.
-    Relink,
-    /// The sync of the public feeds.
-    Feeds,
-}
-
-/// Evaluates an expression with the runner of the named job. A macro, as their types differ.
-#[macro_export]
-macro_rules! with_runner {
-    ($jobs:expr, $name:expr, |$runner:ident| $body:expr) => {
-        match $name {
-            $crate::JobName::Kev => {
-                let $runner = &$jobs.kev;
-                $body
-            }
-            $crate::JobName::Relink => {
-                let $runner = &$jobs.relink;
-                $body
-            }
-            $crate::JobName::Feeds => {
-                let $runner = &$jobs.feeds;
-                $body
-            }
-        }
-    };
-}
-
-/// Why the database's address or another secret could not be worked out.
-#[derive(Debug, thiserror::Error)]
-pub enum SetupError {
-    /// It is not an address.
-    #[error(transparent)]
-    Address(#[from] ConnectError),
-    /// Its secret could not be fetched.
-    #[error("cannot read the secret in {0}")]
-    Secret(&'static str, #[source] BoxError),
-}
-
-/// Where the database is.
-pub struct Addresses {
-    /// The primary.
-    pub primary: Address,
-    /// The replica for evidence.
-    pub replica: Option<Address>,
-}
-
-impl Addresses {
-    /// Nothing if no primary is configured.
-    pub async fn from_env(aws: &LazyAws) -> Result<Option<Self>, SetupError> {
-        let Some(primary) = address("DATABASE_URL", "DATABASE_SECRET_ARN", aws).await? else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            primary,
-            replica: address("DATABASE_URL_READ", "DATABASE_READ_SECRET_ARN", aws).await?,
-        }))
-    }
-
-    /// Fails with the cause if either cannot be reached.
-    pub async fn check_reachable(&self) -> Result<(), ConnectError> {
-        for address in [&self.primary].into_iter().chain(&self.replica) {
-            let _ = sqlx::Connection::close(address.connect().await?).await;
-        }
-        Ok(())
-    }
-
-    /// Pools of at most this many connections.
-    pub fn pools(&self, connections: u32) -> Database {
-        Database::new(&self.primary, self.replica.as_ref(), connections)
-    }
-}
-
-async fn address(
-    url_setting: &'static str,
-    secret_setting: &'static str,
-    aws: &LazyAws,
-) -> Result<Option<Address>, SetupError> {
-    if let Some(url) = settings::text(url_setting) {
-        return Ok(Some(Address::parse(url_setting, &url.into())?));
-    }
-    let Some(arn) = settings::text(secret_setting) else { return Ok(None) };
-    let secret = aws.fetch(secret_setting, &arn).await?;
-    Ok(Some(Address::from_secret(secret_setting, &secret)?))
-}
+use crate::{
+    LazyAws,
+    settings::{self, SettingError},
+};
 
 /// The jobs, ready to run.
 pub struct Jobs {
@@ -170,42 +65,5 @@ impl Outputs {
             timing: self.timing,
             ..Runner::new(job, database.primary().clone())
         })
-    }
-}
-
-/// The SDK, loaded only if a setting turns out to need it.
-#[derive(Default)]
-pub struct LazyAws(tokio::sync::OnceCell<Aws>);
-
-impl LazyAws {
-    async fn get(&self) -> &Aws {
-        self.0.get_or_init(|| Box::pin(Aws::from_env())).await
-    }
-
-    /// The configured bucket, if there is one.
-    pub async fn bucket(&self) -> Option<Arc<aws::Bucket>> {
-        let name = settings::text("S3_BUCKET_NAME")?;
-        Some(Arc::new(self.get().await.bucket(name)))
-    }
-
-    /// A setting that holds a secret itself, or the ARN of one.
-    pub async fn secret(&self, name: &'static str) -> Result<Option<SecretString>, SetupError> {
-        match settings::text(name) {
-            Some(arn) if arn.starts_with("arn:aws") => self.fetch(name, &arn).await.map(Some),
-            other => Ok(other.map(Into::into)),
-        }
-    }
-
-    async fn fetch(&self, name: &'static str, arn: &str) -> Result<SecretString, SetupError> {
-        Box::pin(self.get().await.secret(arn))
-            .await
-            .map_err(|error| SetupError::Secret(name, error))
-    }
-
-    /// The configured queues.
-    pub async fn queues(&self) -> Result<aws::Queues, SettingError> {
-        let (shards, finalise) =
-            (settings::required("SHARD_QUEUE_URL")?, settings::required("FINALISE_QUEUE_URL")?);
-        Ok(self.get().await.queues(shards, finalise))
     }
 }

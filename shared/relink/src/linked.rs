@@ -50,7 +50,7 @@ pub async fn exploits_of(
            FROM "Exploit" WHERE uuid IN (SELECT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = $1) AND source <> 'circl-sighting'
            ORDER BY date_published DESC NULLS LAST, uuid COLLATE "C" LIMIT $2 + 1 OFFSET $3"#,
     )
-    .bind(id.as_str().strip_prefix(crate::review::GCVE_PREFIX).unwrap_or(id.as_str()))
+    .bind(crate::review::as_stored(id.as_str()))
     .bind(i64::from(limit))
     .bind(i64::from(offset))
     .fetch_all(executor)

@@ -13,7 +13,7 @@ use sqlx::PgPool;
 use crate::{
     commands::{date, one_of},
     exit::Misuse,
-    output::Output,
+    output::{Output, or_blank},
 };
 
 #[derive(Args)]
@@ -102,7 +102,7 @@ fn row(entry: &CatalogueEntry) -> [String; 6] {
     [
         entry.cve_id.clone(),
         entry.date_added.to_string(),
-        entry.due_date.map(|due| due.to_string()).unwrap_or_default(),
+        or_blank(entry.due_date),
         shortened(&entry.vendor_and_product(), 40),
         shortened(&entry.vulnerability_name, 70),
         Vec::from_iter(evidence).join(" "),

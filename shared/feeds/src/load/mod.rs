@@ -1,13 +1,15 @@
 //! Storing records, a batch at a time. Storing the same batch again changes no row.
 
 pub(crate) mod advisories;
-pub(crate) mod catalogue;
+pub(crate) mod attackers;
 pub(crate) mod exploits;
 pub(crate) mod honeypot;
+pub(crate) mod listings;
 pub(crate) mod revisions;
 pub(crate) mod rules;
-pub(crate) mod sensors;
+pub(crate) mod vendor;
 pub(crate) mod vulncheck;
+pub(crate) mod whole_list;
 
 use chrono::{DateTime, Utc};
 use revisions::Current;

@@ -7,8 +7,8 @@ use sqlx::PgConnection;
 use super::{
     Context, Record,
     advisories::{self, Advisory, Detail},
-    catalogue::{self, Listing},
     changed_rows,
+    listings::{self, Listing},
     revisions::Current,
 };
 use crate::read::Text;
@@ -56,7 +56,7 @@ impl Record for VulncheckEntry {
             })
             .unzip();
 
-        let listed = catalogue::upsert(transaction, &listings, context).await?;
+        let listed = listings::upsert(transaction, &listings, context).await?;
         let described =
             advisories::store(transaction, &Vec::from_iter(&advisories), &[SOURCE], context)
                 .await?;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::{
     Input, Refusal,
-    load::catalogue::{Listing, cwe_ids},
+    load::listings::{Listing, cwe_ids},
     read::{
         List, Parsed, Release, Sink, Text, Unreadable, date,
         json::{self, Layout},

@@ -7,7 +7,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
     Input, Refusal,
-    load::sensors::Attacker,
+    load::attackers::Attacker,
     read::{
         List, Sink, Text, Unreadable, date,
         json::{self, Layout},

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::{
     Input, Refusal,
-    load::catalogue::{Listing, cwe_ids},
+    load::listings::{Listing, cwe_ids},
     read::{
         Sink, Text, Unreadable, date,
         json::{self, Layout},

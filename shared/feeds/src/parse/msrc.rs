@@ -7,7 +7,7 @@ use quick_xml::{Reader, events::Event};
 
 use crate::{
     Input, Refusal,
-    load::sensors::VendorAdvisory,
+    load::vendor::VendorAdvisory,
     read::{Parsed, Sink, Text, Unreadable, date},
 };
 

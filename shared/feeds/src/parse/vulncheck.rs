@@ -8,7 +8,7 @@ use url::Url;
 use crate::{
     Input, Refusal,
     load::{
-        catalogue::{Listing, cwe_ids},
+        listings::{Listing, cwe_ids},
         vulncheck::VulncheckEntry,
     },
     read::{

@@ -8,6 +8,7 @@ pub(crate) mod entries;
 pub(crate) mod facts;
 pub(crate) mod history;
 pub(crate) mod policy;
+mod published;
 pub(crate) mod reports;
 pub mod statistics;
 pub mod suppression;

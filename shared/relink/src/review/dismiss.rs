@@ -6,7 +6,7 @@ use sqlx::{PgConnection, PgPool};
 
 use super::{
     Acting, Filter, Matching, ReviewError, Subject,
-    actions::{lock_to_decide, require_unlinked},
+    acting::{lock_to_decide, require_unlinked},
     queue,
 };
 use crate::store::{

@@ -21,6 +21,12 @@ static BODY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^([A-Z][A-Z0-9]+(?:-[A-Z0-9]+)*)-([0-9]{4})-([0-9]+)$").expect("a valid pattern")
 });
 
+/// Advisories minted here are stored without the prefix.
+pub(crate) fn as_stored(id: &str) -> String {
+    let id = advisory::normalise(id);
+    id.strip_prefix(PREFIX).unwrap_or(&id).to_owned()
+}
+
 /// Why some text cannot be minted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GcveError {

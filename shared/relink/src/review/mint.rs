@@ -8,7 +8,8 @@ use sqlx::{PgConnection, PgPool};
 
 use super::{
     Acting, GcveBody, ReviewError, Subject,
-    actions::{link, lock_to_decide, require_unlinked},
+    acting::{lock_to_decide, require_unlinked},
+    attach::link,
     gcve::{LONGEST_SEQUENCE, PREFIX},
 };
 use crate::store::links::Method;

@@ -1,50 +1,12 @@
-//! Evidence that is keyed by CVE alone: MSRC's flag and CrowdSec's addresses.
+//! CrowdSec's sightings.
 
 use std::collections::BTreeSet;
 
 use advisory::CveId;
-use serde::Serialize;
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 
 use super::{Context, Record, changed_rows, revisions::Current, row_id};
-
-#[derive(Debug, Serialize)]
-pub(crate) struct VendorAdvisory {
-    pub(crate) cve: CveId,
-    pub(crate) is_exploited: bool,
-    pub(crate) released: Option<i64>,
-    #[serde(skip)]
-    pub(crate) revision: Vec<i64>,
-}
-
-impl Record for VendorAdvisory {
-    fn key(&self) -> &str {
-        self.cve.as_str()
-    }
-
-    fn revision(&self) -> Vec<i64> {
-        self.revision.clone()
-    }
-
-    async fn store(
-        transaction: &mut PgConnection,
-        batch: Vec<Current<Self>>,
-        _: Context,
-    ) -> sqlx::Result<u64> {
-        changed_rows!(
-            transaction,
-            r#"WITH changed AS (
-                   INSERT INTO "MsrcAdvisory" AS m ("cveId", "isExploited", "releaseDate")
-                   SELECT * FROM jsonb_to_recordset($1) AS given (cve text, is_exploited boolean, released bigint)
-                   ON CONFLICT ("cveId") DO UPDATE SET "isExploited" = excluded."isExploited", "releaseDate" = excluded."releaseDate"
-                   WHERE (m."isExploited", m."releaseDate") IS DISTINCT FROM (excluded."isExploited", excluded."releaseDate")
-                   RETURNING 1)
-               SELECT count(*) FROM changed"#,
-            Json(Vec::from_iter(batch.iter().map(|current| &current.record))),
-        )
-    }
-}
 
 /// One address, and the CVEs that CrowdSec saw it attack.
 #[derive(Debug)]

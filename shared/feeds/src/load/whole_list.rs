@@ -1,79 +1,15 @@
-//! Other catalogues' rows in `Kev`. An authority's file is its whole list.
+//! An authority's file is its whole list, so what it no longer has is removed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
-use advisory::CveId;
 use chrono::DateTime;
-use serde::Serialize;
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 
-use super::{Context, Record, changed_rows, revisions, revisions::Current};
-use crate::{
-    Kind, Refusal,
-    error::Failure,
-    read::{Tally, Text},
-};
+use super::{Context, changed_rows, listings::source, revisions};
+use crate::{Kind, Refusal, error::Failure, read::Tally};
 
 /// The key under which a whole catalogue's date is noted.
 const WHOLE: &str = "";
-
-/// One entry of another catalogue.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Listing {
-    pub(crate) cve: CveId,
-    pub(crate) vendor: Text,
-    pub(crate) product: Text,
-    pub(crate) name: Text,
-    pub(crate) description: Text,
-    pub(crate) required_action: Text,
-    pub(crate) date_added: i64,
-    pub(crate) due_date: Option<i64>,
-    pub(crate) is_ransomware: bool,
-    pub(crate) notes: Text,
-    pub(crate) cwes: Vec<String>,
-}
-
-/// The distinct CWE ids in some fields, each of which may be a list.
-pub(crate) fn cwe_ids(fields: &[Text]) -> Vec<String> {
-    let words = fields.iter().flat_map(|field| field.split([',', ';', ' ']));
-    let numbers: BTreeSet<u32> = words
-        .filter_map(|word| word.to_ascii_uppercase().strip_prefix("CWE-")?.parse().ok())
-        .collect();
-    numbers.into_iter().map(|number| format!("CWE-{number}")).collect()
-}
-
-fn source(kind: Kind) -> &'static str {
-    if kind == Kind::Cisa { "CISA" } else { kind.into() }
-}
-
-pub(super) async fn upsert(
-    transaction: &mut PgConnection,
-    listings: &[&Listing],
-    context: Context,
-) -> sqlx::Result<u64> {
-    changed_rows!(
-        transaction,
-        include_str!("listings.sql"),
-        Json(listings),
-        source(context.kind),
-        context.now.timestamp()
-    )
-}
-
-impl Record for Listing {
-    fn key(&self) -> &str {
-        self.cve.as_str()
-    }
-
-    async fn store(
-        transaction: &mut PgConnection,
-        batch: Vec<Current<Self>>,
-        context: Context,
-    ) -> sqlx::Result<u64> {
-        upsert(transaction, &Vec::from_iter(batch.iter().map(|current| &current.record)), context)
-            .await
-    }
-}
 
 /// The import of an authority's whole list.
 pub(crate) struct Whole {

@@ -1,0 +1,44 @@
+//! MSRC's word on whether a CVE is exploited.
+
+use advisory::CveId;
+use serde::Serialize;
+use sqlx::{PgConnection, types::Json};
+
+use super::{Context, Record, changed_rows, revisions::Current};
+
+#[derive(Debug, Serialize)]
+pub(crate) struct VendorAdvisory {
+    pub(crate) cve: CveId,
+    pub(crate) is_exploited: bool,
+    pub(crate) released: Option<i64>,
+    #[serde(skip)]
+    pub(crate) revision: Vec<i64>,
+}
+
+impl Record for VendorAdvisory {
+    fn key(&self) -> &str {
+        self.cve.as_str()
+    }
+
+    fn revision(&self) -> Vec<i64> {
+        self.revision.clone()
+    }
+
+    async fn store(
+        transaction: &mut PgConnection,
+        batch: Vec<Current<Self>>,
+        _: Context,
+    ) -> sqlx::Result<u64> {
+        changed_rows!(
+            transaction,
+            r#"WITH changed AS (
+                   INSERT INTO "MsrcAdvisory" AS m ("cveId", "isExploited", "releaseDate")
+                   SELECT * FROM jsonb_to_recordset($1) AS given (cve text, is_exploited boolean, released bigint)
+                   ON CONFLICT ("cveId") DO UPDATE SET "isExploited" = excluded."isExploited", "releaseDate" = excluded."releaseDate"
+                   WHERE (m."isExploited", m."releaseDate") IS DISTINCT FROM (excluded."isExploited", excluded."releaseDate")
+                   RETURNING 1)
+               SELECT count(*) FROM changed"#,
+            Json(Vec::from_iter(batch.iter().map(|current| &current.record))),
+        )
+    }
+}

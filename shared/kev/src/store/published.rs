@@ -1,0 +1,81 @@
+//! An entry in the shape in which it is published.
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::Serialize;
+use serde_json::Value;
+use sqlx::{FromRow, Row, postgres::PgRow};
+use utoipa::ToSchema;
+
+use crate::{
+    entry::UNKNOWN,
+    rule::{Path, Reason, Tier},
+};
+
+/// An entry as readers are given it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the published fields, described in docs/methodology.md")]
+pub struct CatalogueEntry {
+    pub cve_id: String,
+    pub source: String,
+    pub vendor_project: String,
+    pub product: String,
+    pub vulnerability_name: String,
+    pub short_description: String,
+    pub required_action: String,
+    pub date_added: NaiveDate,
+    /// Absent only from another catalogue's entry.
+    pub due_date: Option<NaiveDate>,
+    pub known_ransomware_campaign_use: String,
+    pub notes: String,
+    pub cwes: Vec<String>,
+    pub reasons: Vec<String>,
+    pub path: Option<Path>,
+    pub first_listed_at: DateTime<Utc>,
+    pub last_evaluated_at: Option<DateTime<Utc>>,
+}
+
+impl CatalogueEntry {
+    /// Both names, leaving out one that is unknown or that the other repeats.
+    pub fn vendor_and_product(&self) -> String {
+        let (vendor, product) = (self.vendor_project.as_str(), self.product.as_str());
+        match (vendor, product) {
+            (name, UNKNOWN) | (UNKNOWN, name) => name.to_owned(),
+            _ if product.to_lowercase().starts_with(&vendor.to_lowercase()) => product.to_owned(),
+            _ => format!("{vendor} {product}"),
+        }
+    }
+}
+
+/// The reasons among these names that are evidence, which severity is not.
+pub fn evidence_among(names: &[String]) -> impl Iterator<Item = Reason> {
+    let known = names.iter().filter_map(|name| name.parse::<Reason>().ok());
+    known.filter(|reason| reason.tier() != Tier::D)
+}
+
+/// Lenient where another program may have written the row: one odd value must not hide the list.
+impl FromRow<'_, PgRow> for CatalogueEntry {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let time = |column| row.try_get::<Option<i64>, _>(column).map(|s| s.and_then(super::time));
+        let cwes: Option<Value> = row.try_get("cwes")?;
+        let ransomware: Option<String> = row.try_get("known_ransomware_campaign_use")?;
+        Ok(Self {
+            cve_id: row.try_get("cve_id")?,
+            source: row.try_get("source")?,
+            vendor_project: row.try_get("vendor_project")?,
+            product: row.try_get("product")?,
+            vulnerability_name: row.try_get("vulnerability_name")?,
+            short_description: row.try_get("short_description")?,
+            required_action: row.try_get("required_action")?,
+            date_added: time("date_added")?.unwrap_or_default().date_naive(),
+            due_date: time("due_date")?.map(|due| due.date_naive()),
+            known_ransomware_campaign_use: ransomware.unwrap_or_else(|| UNKNOWN.to_owned()),
+            notes: row.try_get::<Option<String>, _>("notes")?.unwrap_or_default(),
+            cwes: cwes.and_then(|cwes| serde_json::from_value(cwes).ok()).unwrap_or_default(),
+            reasons: row.try_get("reasons")?,
+            path: row.try_get("path")?,
+            first_listed_at: time("first_listed_at")?.unwrap_or_default(),
+            last_evaluated_at: time("last_evaluated_at")?,
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! Linking an exploit to the advisories that a reviewer names.
+
+use advisory::{AdvisoryId, Claim, Resolved};
+use sqlx::{PgConnection, PgPool};
+
+use super::{Acting, ReviewError, Subject, acting::lock_to_decide, gcve::as_stored};
+use crate::{
+    Findings, Suggestion,
+    store::{
+        links::{self, Method, Origin},
+        records::Record,
+        reviews::{self, HumanMethod},
+    },
+};
+
+const MOST_IDS: usize = 100;
+
+/// Links the exploit to advisories that the corpus holds, under every source. One absent id
+/// refuses them all. Returns the ids as linked.
+pub async fn attach(
+    pool: &PgPool,
+    subject: Subject<'_>,
+    ids: &[String],
+    acting: Acting<'_>,
+) -> Result<Vec<AdvisoryId>, ReviewError> {
+    if !(1..=MOST_IDS).contains(&ids.len()) {
+        return Err(ReviewError::IdCount(MOST_IDS));
+    }
+    let parse = |id: &String| {
+        AdvisoryId::parse(&as_stored(id), acting.now.into())
+            .map_err(|why| ReviewError::BadId { id: id.clone(), why })
+    };
+    let mut ids = ids.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+    ids.sort_unstable();
+    ids.dedup();
+
+    let mut transaction = pool.begin().await?;
+    let record = lock_to_decide(&mut transaction, subject, acting).await?;
+    link(&mut transaction, &record, &ids, Method::Attached, acting).await?;
+    transaction.commit().await?;
+    Ok(ids)
+}
+
+/// Makes the links and closes the review.
+pub(super) async fn link(
+    transaction: &mut PgConnection,
+    record: &Record,
+    ids: &[AdvisoryId],
+    method: Method,
+    acting: Acting<'_>,
+) -> Result<(), ReviewError> {
+    let names: Vec<&str> = ids.iter().map(AdvisoryId::as_str).collect();
+    links::rule_back_in(transaction, &record.uuid, &names).await?;
+    let claims = ids.iter().map(|id| Claim { exploit: record.uuid.clone(), id: id.clone() });
+    let resolution = advisory::resolve(transaction, claims.collect()).await?;
+    let absent = resolution.iter().filter(|(_, resolved)| !matches!(resolved, Resolved::Held(_)));
+    let absent: Vec<String> = absent.map(|(claim, _)| claim.id.to_string()).collect();
+    if !absent.is_empty() {
+        return Err(ReviewError::NotInCorpus(absent));
+    }
+    resolution.write(transaction, acting.now).await?;
+
+    let findings = record
+        .review
+        .as_ref()
+        .and_then(|review| serde_json::from_value::<Findings>(review.checks.clone()).ok());
+    let suggestions = findings.unwrap_or_default().suggestions;
+    let origins: Vec<Origin> = (names.iter())
+        .map(|&id| {
+            let leads_there = |suggestion: &&Suggestion| {
+                suggestion.resolves_to.iter().any(|target| target.id == id)
+            };
+            let (line_number, line) = suggestions
+                .iter()
+                .find(leads_there)
+                .map(|found| (found.line_number, found.line.clone()))
+                .unzip();
+            Origin {
+                exploit: record.uuid.clone(),
+                id: id.to_owned(),
+                method,
+                line_number,
+                line,
+                replaced_ids: None,
+            }
+        })
+        .collect();
+    links::record_origins(transaction, &Vec::from_iter(&origins), acting.reviewer, acting.now)
+        .await?;
+
+    let was_suggested = origins.iter().all(|origin| origin.line.is_some());
+    let how = if was_suggested { HumanMethod::HumanApproved } else { HumanMethod::HumanEdited };
+    let action = if method == Method::Minted { "mint" } else { "attach" };
+    Ok(reviews::write(transaction, &[&acting.decision(record, how, action, &names)], acting.now)
+        .await?)
+}
