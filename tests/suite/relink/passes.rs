@@ -179,6 +179,17 @@ async fn only_pending_reviews_of_its_own_type_are_retired() {
 }
 
 #[tokio::test]
+async fn a_deleted_exploit_leaves_the_queue_until_it_is_back() {
+    let db = Db::new().await;
+    db.orphan("1", "exploitdb", None, None).await;
+    db.sweep().await;
+    db.sql(r#"DELETE FROM "Exploit""#).await;
+    assert_eq!(db.sweep().await.details.retired, 1);
+    db.orphan("1", "exploitdb", None, None).await;
+    assert_eq!(db.sweep().await.details.queued, 1);
+}
+
+#[tokio::test]
 async fn a_row_that_the_database_rejects_does_not_lose_its_shard() {
     let db = Db::new().await;
     for name in ["a", "b", "c"] {

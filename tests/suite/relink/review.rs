@@ -186,6 +186,32 @@ async fn the_dictionary_names_the_holder_and_the_next_sequence() {
 }
 
 #[tokio::test]
+async fn filters_find_the_exploits_that_their_index_leaves_out() {
+    let db = queue_of(&["long", "plain"]).await;
+    db.orphan("seen", "circl-sighting", None, None).await;
+    db.sql(r#"UPDATE "Exploit" SET title = repeat(md5(uuid), 200) || title WHERE uuid = 'long'"#)
+        .await;
+    db.sweep().await;
+    let mut connection = db.pool().acquire().await.unwrap();
+    for (source, text, offset, total, expected) in [
+        (None, Some("made-up"), 0, 3, "long plain seen"),
+        (None, Some("made-up"), 2, 3, "seen"),
+        (None, Some("made-up"), 3, 3, ""),
+        (Some("ExploitDB"), None, 0, 2, "long plain"),
+        (Some("circl-sighting"), Some("long"), 0, 0, ""),
+    ] {
+        let filter = Filter {
+            source: source.map(Into::into),
+            text: text.map(Into::into),
+            has_suggestion: None,
+        };
+        let page = review::list(&mut connection, &filter, 10, offset).await.unwrap();
+        let uuids = Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" ");
+        assert_eq!((page.total, uuids.as_str()), (total, expected));
+    }
+}
+
+#[tokio::test]
 async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
     let db = queue_of(&["100%"]).await;
     db.orphan("shell-1", "packetstorm", None, Some("shellcode")).await;

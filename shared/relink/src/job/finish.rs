@@ -1,4 +1,4 @@
-//! The end of a sweep: retiring answered reviews, and the report.
+//! The end of a sweep: retiring moot reviews, and the report.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +25,7 @@ pub struct RelinkDetails {
     pub queued: usize,
     /// Distinct CVE ids reserved.
     pub minted: usize,
-    /// Pending reviews closed because their exploit has a link.
+    /// Pending reviews closed because their exploit has a link, or was deleted.
     pub retired: usize,
     /// Bodies downloaded.
     pub bodies_fetched: usize,
@@ -50,10 +50,10 @@ pub(super) async fn finish(
     let sum = |count: fn(&Outcome) -> usize| outcomes.iter().map(count).sum::<usize>();
     let mut retired = 0;
     if ending == Ending::Complete {
-        let answered = reviews::answered(transaction).await?;
+        let moot = reviews::moot(transaction).await?;
         retired = match run.dry_run {
-            true => answered.len() + sum(|shard| shard.answered),
-            false => reviews::retire(transaction, &answered, now).await?,
+            true => moot.len() + sum(|shard| shard.answered),
+            false => reviews::retire(transaction, &moot, now).await?,
         };
     }
     let unreadable: Vec<_> = outcomes.iter().flat_map(|shard| &shard.unreadable).collect();

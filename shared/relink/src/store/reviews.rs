@@ -102,30 +102,36 @@ pub(crate) async fn write(
     Ok(())
 }
 
-/// The exploits whose review is pending although they have a link.
-pub(crate) async fn answered(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {
-    sqlx::query_scalar(
-        r#"SELECT "recordId" FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND status = 'pending'
-           AND EXISTS (SELECT FROM "ExploitCVE" WHERE "exploitUuid" = "recordId")"#,
-    )
-    .persistent(false)
-    .fetch_all(connection)
-    .await
+/// The pending reviews that are left with nothing to decide: their exploit has a link, or is gone.
+macro_rules! is_moot {
+    () => {
+        r#""recordType" = 'exploit-link' AND status = 'pending'
+           AND (EXISTS (SELECT FROM "ExploitCVE" WHERE "exploitUuid" = "recordId" OFFSET 0)
+                OR NOT EXISTS (SELECT FROM "Exploit" e WHERE e.uuid = "recordId" OFFSET 0))"#
+    };
 }
 
-/// Closes those of the reviews that are still pending and answered, and counts them.
+/// The exploits of the moot reviews.
+pub(crate) async fn moot(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {
+    sqlx::query_scalar(concat!(r#"SELECT "recordId" FROM "AdminReview" WHERE "#, is_moot!()))
+        .persistent(false)
+        .fetch_all(connection)
+        .await
+}
+
+/// Closes those of the reviews that are still moot, and counts them.
 pub(crate) async fn retire(
     transaction: &mut PgConnection,
     exploits: &[String],
     now: DateTime<Utc>,
 ) -> sqlx::Result<usize> {
     advisory::lock_exploits(transaction, exploits).await?;
-    let retired = sqlx::query(
+    let retired = sqlx::query(concat!(
         r#"UPDATE "AdminReview"
            SET status = 'reviewed', "reviewMethod" = 'qa', "updatedAt" = (SELECT kevctl_row_time('"AdminReview"', $2))
-           WHERE "recordType" = 'exploit-link' AND "recordId" = ANY ($1) AND status = 'pending'
-             AND EXISTS (SELECT FROM "ExploitCVE" WHERE "exploitUuid" = "recordId")"#,
-    )
+           WHERE "recordId" = ANY ($1) AND "#,
+        is_moot!()
+    ))
     .bind(exploits)
     .bind(now)
     .persistent(false)
