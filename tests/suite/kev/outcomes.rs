@@ -121,4 +121,8 @@ async fn each_real_run_leaves_its_summary_and_the_same_archive_for_the_same_rows
     }
     let archives = db.outputs.objects_under("kev/archive/");
     assert!(archives.len() == 2 && archives[0] == archives[1] && archives[0].contains(&cve(1)));
+    let mut archive: serde_json::Value = serde_json::from_str(&archives[0]).unwrap();
+    archive.sort_all_objects();
+    assert_eq!(archive.to_string(), archives[0], "it is canonical");
+    assert_eq!(archive["count"], archive["entries"].as_array().unwrap().len());
 }

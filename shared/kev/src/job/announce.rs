@@ -103,11 +103,12 @@ pub(super) async fn objects(
 /// Nothing in it depends on the run, so an unchanged catalogue gives the same bytes.
 fn canonical_json(mut entries: Vec<CatalogueEntry>) -> String {
     entries.sort_unstable_by(|a, b| a.cve_id.cmp(&b.cve_id));
-    let mut entries = Vec::from_iter(entries.iter().map(|entry| json!(entry)));
-    for entry in entries.iter_mut().filter_map(|entry| entry.as_object_mut()) {
-        entry.remove("lastEvaluatedAt");
-    }
-    let mut document = json!({"count": entries.len(), "entries": entries});
-    document.sort_all_objects();
-    document.to_string()
+    // An entry at a time: as one JSON tree, the catalogue takes many times the size of its text.
+    let texts = entries.into_iter().map(|entry| {
+        let mut entry = json!(entry);
+        entry.as_object_mut().and_then(|fields| fields.remove("lastEvaluatedAt"));
+        entry.sort_all_objects();
+        entry.to_string()
+    });
+    format!(r#"{{"count":{},"entries":[{}]}}"#, texts.len(), Vec::from_iter(texts).join(","))
 }
