@@ -12,6 +12,9 @@ use crate::{
     read::{Sink, Text},
 };
 
+/// Twenty times the largest of Nmap's own. A script is held whole, as tokens many times its size.
+const LARGEST_MIB: u64 = 2;
+
 /// The opening of a long bracket, a comment, a quoted string, a word, or any other character.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
@@ -21,7 +24,13 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
     let mut bytes = Vec::new();
-    input.open(&sink.meter)?.read_to_end(&mut bytes)?;
+    if input.open(&sink.meter)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)? as u64
+        == LARGEST_MIB << 20
+    {
+        return Err(Refusal::WrongKind(format!(
+            "it reaches the limit of {LARGEST_MIB} MiB for a script"
+        )));
+    }
     let source = String::from_utf8_lossy(&bytes);
     let (tokens, is_closed) = tokens(&source);
     if !tokens.windows(3).any(|three| three == ["categories", "=", "{"]) {

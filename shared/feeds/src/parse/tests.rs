@@ -65,6 +65,11 @@ fn a_script_is_read_whatever_its_line_endings_and_the_case_of_its_extension() {
 }
 
 #[test]
+fn a_script_past_the_limit_is_refused() {
+    assert!(parsed(nmap::parse, "()".repeat(2 << 20)).unwrap_err().to_string().contains("2 MiB"));
+}
+
+#[test]
 fn a_score_may_be_text() {
     let metrics = [json!({"cvssV3_1": {"baseScore": "9.8"}})];
     let record = json!({"cveMetadata": {"cveId": "CVE-2026-1000", "state": "PUBLISHED"}, "containers": {"cna": {"metrics": metrics}}});
