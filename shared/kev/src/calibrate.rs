@@ -105,11 +105,7 @@ pub async fn calibrate(pool: &PgPool, now: Year) -> sqlx::Result<Calibration> {
     let sightings = store::reports::exploited_sightings(&mut snapshot).await?;
     snapshot.commit().await?;
 
-    // The rule is put many times, and one sighting for each vote gives the same verdicts.
-    for evidence in &mut all {
-        let mut votes = BTreeSet::new();
-        evidence.sighting_urls.retain(|url| votes.insert(policy.vote(url.as_deref())));
-    }
+    all.iter_mut().for_each(|evidence| evidence.keep_one_sighting_for_each_vote(&policy));
     let can_be_listed = |evidence: &&Evidence| {
         let standing = &standings[&evidence.cve];
         !standing.has_authority && !standing.is_suppressed

@@ -93,7 +93,8 @@ pub async fn explain(
     let (cves, no_row) = ([cve.to_string()], || sqlx::Error::RowNotFound);
     let policy = store::policy::active(&mut snapshot).await?;
     let evidence = store::facts::evidence(&mut snapshot, &cves, Depth::to_show(&policy)).await?;
-    let evidence = evidence.into_iter().next().ok_or_else(no_row)?;
+    let mut evidence = evidence.into_iter().next().ok_or_else(no_row)?;
+    evidence.keep_one_sighting_for_each_vote(&policy);
     let (_, Json(texts)) =
         store::facts::texts(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
     let standing = store::entries::standing(&mut snapshot, cve).await?;

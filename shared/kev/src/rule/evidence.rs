@@ -1,7 +1,11 @@
 //! The facts about one CVE, before any threshold is applied. Dates are Unix seconds, each the
 //! earliest of its kind.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
+
+use super::Policy;
 
 /// What the evidence tables hold for one CVE.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, sqlx::FromRow)]
@@ -61,4 +65,12 @@ pub struct Evidence {
     pub exploitdb_verified: bool,
     /// The greatest CVSS score.
     pub score: Option<f64>,
+}
+
+impl Evidence {
+    /// For putting the rule many times: under this policy, the verdicts stay the same.
+    pub(crate) fn keep_one_sighting_for_each_vote(&mut self, policy: &Policy) {
+        let mut votes = BTreeSet::new();
+        self.sighting_urls.retain(|url| votes.insert(policy.vote(url.as_deref())));
+    }
 }

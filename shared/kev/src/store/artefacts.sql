@@ -14,14 +14,14 @@ SELECT c.cve, found.* FROM unnest((SELECT $1::text[])) c (cve), LATERAL (
         ('exploitdb_verified', coalesce(r."exploitDbId", r.url), r."exploitDbVerified" = 1)) shown (kind, id, holds)
     WHERE r."cveId" = c.cve AND holds
       AND (r."nucleiPath" <> '' OR r."exploitDbVerified" = 1 OR r.url ILIKE '%rapid7%')
+    UNION ALL
+    -- For a few CVEs it is quicker to start from their links, and for many from the exploits.
+    SELECT source, true, "exploitId", title, "originalUrl", "datePublished"
+    FROM (SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = c.cve AND cardinality($1) <= 100) j,
+         LATERAL (SELECT * FROM "Exploit" WHERE uuid = j."exploitUuid"
+                  AND source IN ('nuclei', 'nuclei-template', 'metasploit', 'nmap-nse') OFFSET 0) e
     OFFSET 0
 ) found
-UNION ALL
--- For a few CVEs it is quicker to start from their links, and for many from the exploits.
-SELECT "cveId", source, true, "exploitId", title, "originalUrl", "datePublished"
-FROM (SELECT DISTINCT "cveId", "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = ANY ($1) AND cardinality($1) <= 100) j,
-     LATERAL (SELECT * FROM "Exploit" WHERE uuid = j."exploitUuid"
-              AND source IN ('nuclei', 'nuclei-template', 'metasploit', 'nmap-nse') OFFSET 0) e
 UNION ALL
 SELECT "cveId", source, true, "exploitId", title, "originalUrl", "datePublished"
 FROM "Exploit" e, LATERAL (SELECT DISTINCT "cveId" FROM "ExploitCVE" WHERE "exploitUuid" = e.uuid OFFSET 0) j
