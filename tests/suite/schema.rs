@@ -72,3 +72,24 @@ async fn no_platform_table_gains_a_trigger() {
         "SELECT count(*) FROM pg_trigger WHERE tgrelid::regclass::text NOT LIKE 'kevctl%'";
     assert_eq!(ours.one(triggers).await, theirs.one(triggers).await);
 }
+
+/// A partial index serves only a statement that repeats its condition, and nothing else would fail
+/// if the two drifted apart.
+#[tokio::test]
+async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
+    let db = Db::new().await;
+    // With no other index to go by, a statement that does not fit can only read the whole table.
+    db.sql(r#"ALTER TABLE "Exploit" DROP CONSTRAINT "Exploit_pkey" CASCADE, DROP CONSTRAINT "Exploit_source_exploitId_key""#).await;
+    let queue = include_str!("../../shared/relink/src/review/queue.sql");
+    let queue = queue.replace("$1", "'{0}'").replace("$2", "'x'").replace("$3", "'x'");
+    for (statement, index) in [
+        ("TABLE kevctl_evidence_exploit", "kevctl_evidence_exploits"),
+        ("TABLE kevctl_evidence_exploit", "kevctl_long_addresses"),
+        ("SELECT * FROM kevctl_evidence_of('x')", "kevctl_sightings_by_name"),
+        (&format!("{queue} TABLE matching"), "kevctl_review_queue"),
+        (&format!("{queue} TABLE matching"), "kevctl_exploit_names"),
+    ] {
+        let plan = db.one(format!("SET enable_seqscan = off; EXPLAIN {statement}")).await;
+        assert!(plan.contains(index), "{index} is not in\n{plan}");
+    }
+}
