@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 from bench import timing
 from bench.corpus import Corpus
 from local.demo import KEVCTL
-from local.processes import isolated
+from local.processes import ROOT, TARGET, isolated
 
 TIMES = 10
 CAP_MEGABYTES = 256
@@ -40,6 +41,42 @@ def enlarged(kind: str, text: bytes) -> bytes:
     return b"".join([text[:start], *copies(kind, text[start:end]), text[end:]])
 
 
+def honeypot_month() -> bytes:
+    """Shadowserver's feed needs an account, so this is made up: 1,000 CVEs on each of 30 days."""
+    counts = {"1d": "4", "7d_avg": 3, "30d_avg": 2, "90d_avg": 1, "vendor": "Made-up Networks"}
+    lines = (
+        {"vulnerability": f"CVE-2025-{number}", "date": f"2026-06-{day:02}"} | counts
+        for day in range(1, 31)
+        for number in range(1000, 2000)
+    )
+    return "\n".join(map(json.dumps, lines)).encode()
+
+
+def largest_file(folder: Path) -> bytes:
+    real = max(folder.iterdir(), key=lambda path: path.stat().st_size)
+    return gzip.decompress(real.read_bytes()) if real.suffix == ".gz" else real.read_bytes()
+
+
+def pairs(feeds: Path, scratch: Path) -> Iterator[tuple[str, int, Path, Path]]:
+    """Each kind with its size, an input of that size, and one of ten times that."""
+    once, large = scratch / "once", scratch / "large"
+    texts = {"shadowserver": honeypot_month()}
+    texts |= {folder.name: largest_file(folder) for folder in feeds.iterdir()}
+    for kind, text in sorted(texts.items()):
+        once.write_bytes(text)
+        large.write_bytes(enlarged(kind, text))
+        yield kind, len(text), once, large
+
+    # Nmap's feed is a folder of small files, so it grows by having more of them.
+    find = [ROOT / "infra/find-nmap-scripts.sh", TARGET / "nmap"]
+    scripts, more = Path(subprocess.check_output(find, text=True).strip()), scratch / "scripts"
+    more.mkdir()
+    for script in scripts.glob("*.nse"):
+        for number, copy in enumerate(copies("nmap", script.read_bytes())):
+            (more / f"{number}-{script.name}").write_bytes(copy)
+    yield "nmap", sum(script.stat().st_size for script in scripts.glob("*.nse")), scripts, more
+
+
 def measure(corpus: Corpus, feeds: Path) -> None:
     def fresh(*arguments: str | Path) -> timing.Finished:
         url = corpus.create("imports")
@@ -55,13 +92,11 @@ def measure(corpus: Corpus, feeds: Path) -> None:
     timing.show("import --dir, again", again.seconds)
 
     with TemporaryDirectory() as scratch:
-        for folder in sorted(feeds.iterdir()):
-            real = max(folder.iterdir(), key=lambda path: path.stat().st_size)
-            text = gzip.decompress(real.read_bytes()) if real.suffix == ".gz" else real.read_bytes()
-            Path(scratch, "once").write_bytes(text)
-            Path(scratch, "large").write_bytes(enlarged(folder.name, text))
-            once, large = (fresh(folder.name, Path(scratch, name)) for name in ("once", "large"))
-            rows = [json.loads(one.output)["imported"][0]["rowsChanged"] for one in (once, large)]
+        for kind, size, *paths in pairs(feeds, Path(scratch)):
+            once, large = (fresh(kind, path) for path in paths)
+            rows = [
+                sum(file["rowsChanged"] for file in one.json["imported"]) for one in (once, large)
+            ]
             growth = f"{large.seconds / once.seconds:.1f}x the time for {rows[1] / rows[0]:.1f}x the rows"
-            what = f"import {folder.name}, {TIMES} times {len(text) / 1e6:.1f} MB"
+            what = f"import {kind}, {TIMES} times {size / 1e6:.1f} MB"
             timing.show(what, large.seconds, f"{large.megabytes:.0f} MB", growth)

@@ -51,6 +51,8 @@ def paths(corpus: Corpus) -> list[str]:
         QUEUE,
         f"{QUEUE}?offset=15000",
         f"{QUEUE}?text=product12&hasSuggestion=false",
+        f"{QUEUE}?text=injection",
+        f"{QUEUE}?source=exploitdb",
         f"{QUEUE}/matching",
         f"{QUEUE}/dictionary?q=XPL-2026-1",
         f"{QUEUE}/{pending}",
@@ -58,6 +60,7 @@ def paths(corpus: Corpus) -> list[str]:
         "/admin/resolve",
         "/admin/resolve?source=exploitdb&text=product12",
         f"/admin/resolve/{pending}",
+        f"/admin/resolve/{pending}?text=product12",
         "/admin/dismiss",
     ]
 
