@@ -81,13 +81,17 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     // With no other index to go by, a statement that does not fit can only read the whole table.
     db.sql(r#"ALTER TABLE "Exploit" DROP CONSTRAINT "Exploit_pkey" CASCADE, DROP CONSTRAINT "Exploit_source_exploitId_key""#).await;
     let queue = include_str!("../../shared/relink/src/review/queue.sql");
-    let queue = queue.replace("$1", "'{0}'").replace("$2", "'x'").replace("$3", "'x'");
+    let values = [("$1", "'{0}'"), ("$2", "NULL"), ("$3", "NULL"), ("$4", "true")];
+    let queue =
+        values.iter().fold(queue.to_owned(), |text, (name, value)| text.replace(name, value));
+    let texts = include_str!("../../shared/kev/src/store/texts.sql").replace("$1", "'{}'");
     for (statement, index) in [
         ("TABLE kevctl_evidence_exploit", "kevctl_evidence_exploits"),
         ("TABLE kevctl_evidence_exploit", "kevctl_long_addresses"),
         ("SELECT * FROM kevctl_evidence_of('x')", "kevctl_sightings_by_name"),
-        (&format!("{queue} TABLE matching"), "kevctl_review_queue"),
-        (&format!("{queue} TABLE matching"), "kevctl_exploit_names"),
+        (&queue, "kevctl_review_queue"),
+        (&texts, "kevctl_titled_references"),
+        (&texts, "kevctl_fixed_versions"),
     ] {
         let plan = db.one(format!("SET enable_seqscan = off; EXPLAIN {statement}")).await;
         assert!(plan.contains(index), "{index} is not in\n{plan}");

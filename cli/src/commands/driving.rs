@@ -1,6 +1,6 @@
 //! What `kev run`, `relink run` and `runs redrive` share: progress, Ctrl-C and the summary.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, thread};
 
 use fanout::{InProcess, Job, Progress, Runner, Status, Summary};
 use indicatif::ProgressBar;
@@ -12,7 +12,11 @@ use crate::{
     session::MOST_SHARDS_AT_ONCE,
 };
 
-pub(super) const DEFAULT_SHARDS_AT_ONCE: NonZeroUsize = NonZeroUsize::new(3).expect("not zero");
+/// One for each core, as Postgres often shares them, and within what any server can spare.
+pub(super) fn default_shards_at_once() -> NonZeroUsize {
+    let [least, most] = [2, 6].map(|count| NonZeroUsize::new(count).expect("not zero"));
+    thread::available_parallelism().map_or(least, |cores| cores.clamp(least, most))
+}
 
 /// A job's own part of a summary, as people read it.
 pub(super) trait Describe {

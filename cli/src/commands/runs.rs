@@ -11,7 +11,7 @@ use relink::RelinkJob;
 use serde_json::json;
 
 use super::{
-    driving::{self, DEFAULT_SHARDS_AT_ONCE, Describe},
+    driving::{self, Describe},
     one_of,
 };
 use crate::{
@@ -179,7 +179,10 @@ async fn redrive(
         true => send_afresh(output, &session, runner, run).await,
         false => {
             let summary = runner
-                .redrive_here(run, driving::here(output, DEFAULT_SHARDS_AT_ONCE, interrupt))
+                .redrive_here(
+                    run,
+                    driving::here(output, driving::default_shards_at_once(), interrupt),
+                )
                 .await?;
             driving::report(output, runner, &summary).await
         }

@@ -37,18 +37,20 @@ const INDEXES: &[(&str, &str)] = &[
     ),
     // Sightings are most of the links, and a look-up that misses a small index is quick.
     ("kevctl_exploits_proper", r#""Exploit" (uuid) WHERE source <> 'circl-sighting'"#),
-    // For the review queue's filters.
-    (
-        "kevctl_exploit_names",
-        r#""Exploit" (uuid) INCLUDE (source, "exploitId", title, "s3Key", "cveIds")
-           WHERE source <> 'circl-sighting'
-             AND octet_length(source || "exploitId" || coalesce(title, '') || coalesce("s3Key", '') || coalesce("cveIds", '')) <= 1000"#,
-    ),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
     (
         "kevctl_artefact_references",
         r#""CVEMetadataReferences" ("cveId") WHERE "nucleiPath" <> '' OR "exploitDbVerified" = 1 OR url ILIKE '%rapid7%'"#,
+    ),
+    (
+        "kevctl_titled_references",
+        r#""CVEMetadataReferences" ("cveId") WHERE title IS NOT NULL OR "vlTitle" IS NOT NULL"#,
+    ),
+    (
+        "kevctl_fixed_versions",
+        r#""CVEAffectedVersion" ("affectedId")
+           WHERE status = 'unaffected' OR "lessThan" NOT IN ('', '*') OR "lessThanOrEqual" NOT IN ('', '*')"#,
     ),
     ("kevctl_false_positives", r#""CrowdSecSighting" ("cveId") WHERE "falsePositivesCount" <> 0"#),
     (

@@ -186,26 +186,23 @@ async fn the_dictionary_names_the_holder_and_the_next_sequence() {
 }
 
 #[tokio::test]
-async fn filters_find_the_exploits_that_their_index_leaves_out() {
-    let db = queue_of(&["long", "plain"]).await;
+async fn filters_and_pages_span_both_halves_of_the_queue() {
+    let db = queue_of(&["7", "8"]).await;
     db.orphan("seen", "circl-sighting", None, None).await;
-    db.sql(r#"UPDATE "Exploit" SET title = repeat(md5(uuid), 200) || title WHERE uuid = 'long'"#)
-        .await;
     db.sweep().await;
-    let mut connection = db.pool().acquire().await.unwrap();
     for (source, text, offset, total, expected) in [
-        (None, Some("made-up"), 0, 3, "long plain seen"),
+        (None, Some("made-up"), 0, 3, "7 8 seen"),
         (None, Some("made-up"), 2, 3, "seen"),
         (None, Some("made-up"), 3, 3, ""),
-        (Some("ExploitDB"), None, 0, 2, "long plain"),
-        (Some("circl-sighting"), Some("long"), 0, 0, ""),
+        (Some("ExploitDB"), None, 0, 2, "7 8"),
+        (Some("circl-sighting"), Some("7"), 0, 0, ""),
     ] {
         let filter = Filter {
             source: source.map(Into::into),
             text: text.map(Into::into),
             has_suggestion: None,
         };
-        let page = review::list(&mut connection, &filter, 10, offset).await.unwrap();
+        let page = review::list(db.pool(), &filter, 10, offset).await.unwrap();
         let uuids = Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" ");
         assert_eq!((page.total, uuids.as_str()), (total, expected));
     }
@@ -217,7 +214,6 @@ async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
     db.orphan("shell-1", "packetstorm", None, Some("shellcode")).await;
     db.orphan("z", "packetstorm", None, Some("Much like CVE-2026-1001 was.")).await;
     db.sweep().await;
-    let mut connection = db.pool().acquire().await.unwrap();
     let plain =
         Filter { source: Some("packetstorm".into()), has_suggestion: Some(false), text: None };
     for (filter, expected) in [
@@ -226,25 +222,25 @@ async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
         (Filter { text: Some("SHELL".into()), ..Filter::default() }, "shell-1"),
         (plain.clone(), "shell-1"),
     ] {
-        let page = review::list(&mut connection, &filter, 10, 0).await.unwrap();
+        let page = review::list(db.pool(), &filter, 10, 0).await.unwrap();
         assert_eq!(
             Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" "),
             expected
         );
     }
 
-    let counted = review::matching(&mut connection, &plain).await.unwrap();
+    let counted = review::matching(db.pool(), &plain).await.unwrap();
     db.orphan("shell-2", "packetstorm", None, None).await;
     db.sweep().await;
     assert_refused(
         review::dismiss_matching(db.pool(), &plain, &counted, acting(&db)).await,
         "2 items match now",
     );
-    let counted = review::matching(&mut connection, &plain).await.unwrap();
+    let counted = review::matching(db.pool(), &plain).await.unwrap();
     assert_eq!(
         review::dismiss_matching(db.pool(), &plain, &counted, acting(&db)).await.unwrap().dismissed,
         2
     );
     assert_eq!(db.sweep().await.details.queued, 0);
-    assert_eq!(review::list(&mut connection, &Filter::default(), 10, 0).await.unwrap().total, 2);
+    assert_eq!(review::list(db.pool(), &Filter::default(), 10, 0).await.unwrap().total, 2);
 }

@@ -18,7 +18,7 @@ use strum::VariantArray;
 
 use crate::{
     commands::{
-        driving::{self, DEFAULT_SHARDS_AT_ONCE, Describe},
+        driving::{self, Describe},
         one_of,
     },
     exit::Exit,
@@ -47,8 +47,8 @@ pub(crate) struct Run {
     /// CVEs to a shard
     #[arg(long, value_name = "N", default_value_t = KevRequest::default().shard_size)]
     shard_size: NonZeroUsize,
-    /// Shards at a time
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SHARDS_AT_ONCE, value_parser = driving::shards_at_once)]
+    /// Shards at a time. The default is one for each core, from 2 to 6
+    #[arg(long, value_name = "N", default_value_t = driving::default_shards_at_once(), value_parser = driving::shards_at_once)]
     concurrency: NonZeroUsize,
     /// Replace a run that is still open
     #[arg(long)]

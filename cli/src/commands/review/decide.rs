@@ -130,7 +130,7 @@ impl Dismiss {
             Dismissed { dismissed: 1, left_pending: 0 }
         } else {
             let filter = Filter::from(self.filter);
-            let counted = review::matching(&mut *pool.acquire().await?, &filter).await?;
+            let counted = review::matching(pool, &filter).await?;
             match (self.count, counted.count) {
                 (Some(expected), found) if expected != found => {
                     return Err(ReviewError::QueueChanged(found).into());

@@ -26,9 +26,7 @@ pub(crate) struct List {
 
 impl List {
     pub(super) async fn run(self, pool: &PgPool, output: &Output) -> anyhow::Result<()> {
-        let queue =
-            review::list(&mut *pool.acquire().await?, &self.filter.into(), self.limit, self.offset)
-                .await?;
+        let queue = review::list(pool, &self.filter.into(), self.limit, self.offset).await?;
         let row = |entry: &QueueEntry| {
             let (title, body) = (
                 entry.title.clone().unwrap_or_default(),

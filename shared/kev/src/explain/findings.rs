@@ -179,8 +179,7 @@ fn grouped(mut reports: Vec<Report>, policy: &Policy) -> Vec<Finding> {
     });
     let mut groups = BTreeMap::<_, BTreeMap<String, Report>>::new();
     for report in reports {
-        let votes = matches!(report.kind, ReportKind::Weaponised | ReportKind::SightingConfirmed);
-        let vote = policy.vote(report.url.as_deref()).filter(|_| votes);
+        let vote = policy.vote(report.url.as_deref()).filter(|_| report.kind.is_sighting());
         let observers = groups.entry((report.kind, vote)).or_default();
         let name = Some(observer(report.url.as_deref()))
             .filter(|name| observers.len() < MOST_SHOWN || observers.contains_key(name));

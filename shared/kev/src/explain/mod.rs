@@ -92,13 +92,15 @@ pub async fn explain(
     let mut snapshot = connection.begin_with(database::SNAPSHOT).await?;
     let (cves, no_row) = ([cve.to_string()], || sqlx::Error::RowNotFound);
     let policy = store::policy::active(&mut snapshot).await?;
-    let evidence = store::facts::evidence(&mut snapshot, &cves, Depth::to_show(&policy)).await?;
-    let mut evidence = evidence.into_iter().next().ok_or_else(no_row)?;
+    let facts = store::facts::read(&mut snapshot, &cves, Depth::to_show(&policy)).await?;
+    let facts = facts.into_iter().next().ok_or_else(no_row)?;
+    let mut evidence = facts.clone().into_evidence();
     evidence.keep_one_sighting_for_each_vote(&policy);
     let (_, Json(texts)) =
         store::facts::texts(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
     let standing = store::entries::standing(&mut snapshot, cve).await?;
-    let reports = store::reports::of(&mut snapshot, cve).await?;
+    let mut reports = store::reports::of(&mut snapshot, cve).await?;
+    reports.extend(facts.split().0);
     let artefacts = store::artefacts::of(&mut *snapshot, &[cve.as_str()]).await?;
     let authorities = store::reports::authorities(&mut snapshot, cve).await?;
     let veto = store::suppression::in_force(&mut *snapshot, Some(cve)).await?.pop();

@@ -90,7 +90,7 @@ pub(super) async fn gather(
     // The famous CVEs have most of the evidence, and the authorities list nearly all of them.
     let taken = store::entries::taken(database.primary(), cves).await?;
     let cves = Vec::from_iter(cves.iter().filter(|cve| !taken.contains(*cve)).cloned());
-    let mut snapshot = database.evidence().begin_with(database::SNAPSHOT).await?;
+    let mut snapshot = store::facts::begin_look_ups(database.evidence()).await?;
     let (mut judged, mut quarantined) = judge(&mut snapshot, run, &cves).await?;
     let qualifying: Vec<String> = judged
         .iter()

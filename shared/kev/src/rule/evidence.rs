@@ -22,10 +22,13 @@ pub struct Evidence {
     /// The source of each linked exploit but sightings.
     pub exploit_sources: Vec<String>,
     /// Project Zero's date.
+    #[sqlx(skip)]
     pub zero_day_date: Option<i64>,
     /// Where each `exploited` or `confirmed` CIRCL sighting came from.
+    #[sqlx(skip)]
     pub sighting_urls: Vec<Option<String>>,
     /// The first of those sightings.
+    #[sqlx(skip)]
     pub sighting_date: Option<i64>,
     /// A curated report exists.
     pub reported: bool,

@@ -10,8 +10,7 @@ SELECT c.cve,
                OFFSET 0) AS rejected,
        msrc."isExploited" IS TRUE AS vendor_exploited,
        msrc."releaseDate"::bigint AS vendor_date,
-       linked.sources AS exploit_sources,
-       linked.zero_day_date, linked.sighting_urls, linked.sighting_date,
+       linked.sources AS exploit_sources, linked.report_kinds, linked.report_urls, linked.report_dates,
        reported.found AS reported, reported.date AS reported_date,
        demonstrated.found AS demonstrated, demonstrated.date AS demonstrated_date,
        (SELECT count(*) FROM (SELECT DISTINCT ip FROM "CrowdSecSighting"
@@ -37,10 +36,9 @@ FROM unnest((SELECT $1::text[])) c (cve)
 LEFT JOIN LATERAL (SELECT * FROM "MsrcAdvisory" WHERE "cveId" = c.cve OFFSET 0) msrc ON true
 LEFT JOIN LATERAL (SELECT * FROM "ShadowserverExploitedVulnerability" WHERE "cveId" = c.cve OFFSET 0) summary ON true,
 LATERAL (SELECT coalesce(array_agg(source) FILTER (WHERE source <> 'circl-sighting'), '{}') AS sources,
-                min(published) FILTER (WHERE source = 'gpz' AND published > 0)::bigint AS zero_day_date,
-                coalesce(array_agg(url) FILTER (WHERE source = 'circl-sighting'), '{}') AS sighting_urls,
-                min(published) FILTER (WHERE source = 'circl-sighting' AND published > 0)::bigint AS sighting_date
-         FROM kevctl_evidence_of(c.cve) WHERE NOT is_denial) linked,
+                coalesce(array_agg(CASE source WHEN 'circl-sighting' THEN category WHEN 'gpz' THEN source END), '{}') AS report_kinds,
+                coalesce(array_agg(url), '{}') AS report_urls, coalesce(array_agg(published), '{}') AS report_dates
+         FROM kevctl_evidence_of(c.cve)) linked,
 LATERAL (SELECT count(*) > 0 AS found, min("observedAt") FILTER (WHERE "observedAt" > 0)::bigint AS date
          FROM "CVEAiInWildExploitation" WHERE "cveId" = c.cve) reported,
 LATERAL (SELECT count(*) > 0 AS found, min("observedAt") FILTER (WHERE "observedAt" > 0)::bigint AS date

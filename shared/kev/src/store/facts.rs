@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use sqlx::{PgConnection, PgPool, types::Json};
+use sqlx::{AssertSqlSafe, PgConnection, PgPool, PgTransaction, types::Json};
 
+use super::reports::{Report, ReportKind};
 use crate::{
     entry::Texts,
     rule::{Evidence, Policy},
@@ -12,6 +13,14 @@ use crate::{
 /// The addresses of Metasploit modules, as `LIKE` patterns.
 pub(super) const METASPLOIT_URLS: [&str; 2] =
     ["%github.com/rapid7/metasploit-framework/%", "%rapid7.com/db/modules/%"];
+
+/// Begins a snapshot for many CVEs' look-ups. Postgres would read a small table whole for each, and
+/// any table that it last saw when it was small. Its penalty for that must not set off the compiler.
+pub(crate) async fn begin_look_ups(pool: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
+    let begin =
+        format!("{}; SET LOCAL enable_seqscan = off; SET LOCAL jit = off", database::SNAPSHOT);
+    pool.begin_with(AssertSqlSafe(begin)).await
+}
 
 /// How far to count. A few CVEs have most of the rows.
 #[derive(Clone, Copy)]
@@ -48,12 +57,59 @@ pub async fn candidates(pool: &PgPool) -> sqlx::Result<Vec<String>> {
     Ok(BTreeSet::from_iter(first.into_iter().chain(second)).into_iter().collect())
 }
 
+/// A CVE's evidence as it is read.
+#[derive(Clone, sqlx::FromRow)]
+pub(crate) struct Facts {
+    /// Without what the reports give.
+    #[sqlx(flatten)]
+    evidence: Evidence,
+    /// One for each linked exploit or sighting. An artefact has no kind.
+    report_kinds: Vec<Option<ReportKind>>,
+    report_urls: Vec<Option<String>>,
+    report_dates: Vec<Option<i64>>,
+}
+
+impl Facts {
+    /// What the links say of exploitation, denials included, and the rest.
+    pub(crate) fn split(self) -> (impl Iterator<Item = Report>, Evidence) {
+        let links = self.report_kinds.into_iter().zip(self.report_urls).zip(self.report_dates);
+        let reports = links
+            .filter_map(|((kind, url), date)| Some(Report { kind: kind?, url, date, count: 1 }));
+        (reports, self.evidence)
+    }
+
+    pub(crate) fn into_evidence(self) -> Evidence {
+        let (reports, mut evidence) = self.split();
+        for Report { kind, url, date, .. } in reports {
+            let earliest = if kind.is_sighting() {
+                evidence.sighting_urls.push(url);
+                &mut evidence.sighting_date
+            } else if kind == ReportKind::Gpz {
+                &mut evidence.zero_day_date
+            } else {
+                continue;
+            };
+            *earliest = earliest.iter().copied().chain(date.filter(|&date| date > 0)).min();
+        }
+        evidence
+    }
+}
+
 /// One for each id.
 pub(crate) async fn evidence(
     connection: &mut PgConnection,
     cves: &[String],
     depth: Depth,
 ) -> sqlx::Result<Vec<Evidence>> {
+    Ok(read(connection, cves, depth).await?.into_iter().map(Facts::into_evidence).collect())
+}
+
+/// One for each id.
+pub(crate) async fn read(
+    connection: &mut PgConnection,
+    cves: &[String],
+    depth: Depth,
+) -> sqlx::Result<Vec<Facts>> {
     sqlx::query_as(include_str!("evidence.sql"))
         .bind(cves)
         .bind(depth.addresses)

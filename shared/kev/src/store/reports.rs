@@ -31,6 +31,13 @@ pub(crate) enum ReportKind {
     SightingUnconfirmed,
 }
 
+impl ReportKind {
+    /// Whether it is a CIRCL sighting that counts.
+    pub(crate) fn is_sighting(self) -> bool {
+        matches!(self, Self::Weaponised | Self::SightingConfirmed)
+    }
+}
+
 /// An authority's listing of a CVE.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,8 +1,6 @@
--- Each row that asserts or denies the exploitation of $1. Sensors' addresses are only counted.
-SELECT CASE source WHEN 'gpz' THEN 'gpz' ELSE category END AS kind, url, published::bigint AS date, 1::bigint AS count
-FROM kevctl_evidence_of($1) WHERE source IN ('gpz', 'circl-sighting')
-UNION ALL
-SELECT 'reported', url, "observedAt", 1 FROM "CVEAiInWildExploitation" WHERE "cveId" = $1
+-- Each row that asserts or denies the exploitation of $1, but for the linked exploits and sightings,
+-- which come with its evidence. Sensors' addresses are only counted.
+SELECT 'reported' AS kind, url, "observedAt"::bigint AS date, 1::bigint AS count FROM "CVEAiInWildExploitation" WHERE "cveId" = $1
 UNION ALL
 SELECT CASE WHEN success THEN 'demonstrated' ELSE 'failed_demonstration' END, url, "observedAt", 1
 FROM "CVEAiAssistedExploit" WHERE "cveId" = $1

@@ -7,7 +7,7 @@ use sqlx::{PgConnection, PgPool};
 use super::{
     Acting, Filter, Matching, ReviewError, Subject,
     acting::{lock_to_decide, require_unlinked},
-    queue,
+    queue::Matched,
 };
 use crate::store::{
     links,
@@ -47,11 +47,11 @@ pub async fn dismiss_matching(
 ) -> Result<Dismissed, ReviewError> {
     acting.check()?;
     let mut transaction = pool.begin().await?;
-    let (uuids, _) = queue::matching_exploits(&mut transaction, filter).await?;
+    let uuids = Matched::within(&mut transaction, filter).await?.uuids;
     advisory::lock_exploits(&mut transaction, &uuids).await?;
-    let (locked, now_matching) = queue::matching_exploits(&mut transaction, filter).await?;
-    if now_matching != *counted || locked != uuids {
-        return Err(ReviewError::QueueChanged(now_matching.count));
+    let locked = Matched::within(&mut transaction, filter).await?;
+    if locked.counted() != *counted || locked.uuids != uuids {
+        return Err(ReviewError::QueueChanged(locked.uuids.len()));
     }
     let mut records = records::load(&mut transaction, &uuids, acting.now.into()).await?;
     records.retain(|record| record.linked.is_empty() && !record.has_changed_since_review(None));

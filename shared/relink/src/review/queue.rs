@@ -1,7 +1,7 @@
 //! The pending reviews.
 
 use serde::{Deserialize, Serialize};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor, PgPool};
 
 /// Which pending reviews. Every part that is set must hold.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
@@ -64,32 +64,68 @@ impl Filter {
     }
 }
 
-macro_rules! over_matching {
-    ($filter:expr, $query:literal) => {
-        sqlx::query_as(concat!(include_str!("queue.sql"), $query))
-            .bind($filter.ranks())
-            .bind(&$filter.source)
-            .bind(&$filter.text)
-            .persistent(false)
-    };
+/// Pending reviews of one rank.
+#[derive(sqlx::FromRow)]
+struct Group {
+    rank: i32,
+    uuids: Vec<String>,
+    digest: i64,
+}
+
+/// The exploits of the reviews that a filter matches.
+pub(super) struct Matched {
+    /// In the queue's order.
+    pub(super) uuids: Vec<String>,
+    digest: i64,
+}
+
+impl Matched {
+    pub(super) async fn within(
+        transaction: &mut PgConnection,
+        filter: &Filter,
+    ) -> sqlx::Result<Self> {
+        groups(transaction, filter, None).await.map(Self::from_groups)
+    }
+
+    /// A filter looks up each pending review's exploit, and Postgres is slower to start workers of
+    /// its own than to do that, so it is asked for two halves at once.
+    async fn of(pool: &PgPool, filter: &Filter) -> sqlx::Result<Self> {
+        let half = |is_first| groups(pool, filter, Some(is_first));
+        let (first, second) = futures::try_join!(half(true), half(false))?;
+        Ok(Self::from_groups(first.into_iter().chain(second).collect()))
+    }
+
+    fn from_groups(groups: Vec<Group>) -> Self {
+        let digest = groups.iter().fold(0, |digest, group| digest ^ group.digest);
+        let ranked = |Group { rank, uuids, .. }| uuids.into_iter().map(move |uuid| (rank, uuid));
+        let mut ranked = Vec::from_iter(groups.into_iter().flat_map(ranked));
+        ranked.sort();
+        Self { uuids: ranked.into_iter().map(|(_, uuid)| uuid).collect(), digest }
+    }
+
+    pub(super) fn counted(&self) -> Matching {
+        Matching { count: self.uuids.len(), version: format!("{:x}", self.digest) }
+    }
+}
+
+async fn groups(
+    executor: impl PgExecutor<'_>,
+    filter: &Filter,
+    is_first_half: Option<bool>,
+) -> sqlx::Result<Vec<Group>> {
+    sqlx::query_as(include_str!("queue.sql"))
+        .bind(filter.ranks())
+        .bind(&filter.source)
+        .bind(&filter.text)
+        .bind(is_first_half)
+        .persistent(false)
+        .fetch_all(executor)
+        .await
 }
 
 /// A page of the queue.
-pub async fn list(
-    connection: &mut PgConnection,
-    filter: &Filter,
-    limit: u32,
-    offset: u32,
-) -> sqlx::Result<Page> {
-    let (total, uuids): (i64, Vec<String>) = over_matching!(
-        filter,
-        r#"SELECT (SELECT count(*) FROM matching),
-                  ARRAY(SELECT uuid FROM matching ORDER BY rank, uuid COLLATE "C" LIMIT $4 OFFSET $5)"#
-    )
-    .bind(i64::from(limit))
-    .bind(i64::from(offset))
-    .fetch_one(&mut *connection)
-    .await?;
+pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
+    let Matched { uuids, .. } = Matched::of(pool, filter).await?;
     let items = sqlx::query_as(
         r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
                   coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
@@ -98,29 +134,14 @@ pub async fn list(
                          WHERE "recordType" = 'exploit-link' AND "recordId" = e.uuid OFFSET 0) review
            ORDER BY position"#,
     )
-    .bind(uuids)
+    .bind(Vec::from_iter(uuids.iter().skip(offset as usize).take(limit as usize)))
     .persistent(false)
-    .fetch_all(connection)
+    .fetch_all(pool)
     .await?;
-    Ok(Page { total, items })
+    Ok(Page { total: uuids.len() as i64, items })
 }
 
 /// Counts what a bulk dismissal would close.
-pub async fn matching(connection: &mut PgConnection, filter: &Filter) -> sqlx::Result<Matching> {
-    Ok(matching_exploits(connection, filter).await?.1)
-}
-
-pub(super) async fn matching_exploits(
-    connection: &mut PgConnection,
-    filter: &Filter,
-) -> sqlx::Result<(Vec<String>, Matching)> {
-    let (mut uuids, version): (Vec<String>, String) = over_matching!(
-        filter,
-        "SELECT coalesce(array_agg(uuid), '{}'), to_hex(coalesce(bit_xor(hashtextextended(uuid, updated_at)), 0)) FROM matching"
-    )
-    .fetch_one(connection)
-    .await?;
-    uuids.sort_unstable();
-    let matching = Matching { count: uuids.len(), version };
-    Ok((uuids, matching))
+pub async fn matching(pool: &PgPool, filter: &Filter) -> sqlx::Result<Matching> {
+    Ok(Matched::of(pool, filter).await?.counted())
 }

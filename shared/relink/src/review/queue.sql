@@ -1,19 +1,16 @@
--- Begins a statement, defining `matching`: the pending reviews of the ranks in $1 whose exploit has
--- the source $2 and holds the text $3. It is planned for its values, so with neither of those it
--- reads no exploit.
-WITH pending AS NOT MATERIALIZED (
-    -- A rank at a time, so that each is read from the index and none is worked out.
-    SELECT * FROM unnest($1::int[]) rank, LATERAL (
-        SELECT "recordId" AS uuid, "updatedAt" AS updated_at FROM "AdminReview"
-        WHERE "recordType" = 'exploit-link' AND status = 'pending' AND kevctl_review_rank("qaChecks"::jsonb) = rank
-        OFFSET 0) review
-), matching AS (
-    SELECT rank, p.uuid, updated_at FROM pending p
-    -- Nearly all are in the index kevctl_exploit_names. Only the rest are looked up one by one.
-    LEFT JOIN "Exploit" e ON e.uuid = p.uuid AND source <> 'circl-sighting'
-        AND octet_length(source || "exploitId" || coalesce(title, '') || coalesce("s3Key", '') || coalesce("cveIds", '')) <= 1000
-    WHERE ($2::text IS NULL OR coalesce(source, (SELECT source FROM "Exploit" WHERE uuid = p.uuid)) IN ($2, lower($2)))
-      AND ($3::text IS NULL OR strpos(lower(
-              CASE WHEN e.uuid IS NOT NULL THEN concat_ws(' ', title, "exploitId", "s3Key", "cveIds")
-              ELSE (SELECT concat_ws(' ', title, "exploitId", "s3Key", "cveIds") FROM "Exploit" WHERE uuid = p.uuid) END), lower($3)) > 0)
-)
+-- For each rank in $1, the pending reviews whose exploit has the source $2 and holds the text $3.
+-- $4 chooses a half of them, or all if it is NULL. It is planned for its values, so with no source
+-- or text it reads no exploit.
+SELECT rank, matching.* FROM unnest($1::int[]) rank, LATERAL (
+    -- A rank at a time, so that each is read from the queue's index and none is worked out.
+    SELECT coalesce(array_agg("recordId"), '{}') AS uuids,
+           coalesce(bit_xor(hashtextextended("recordId", "updatedAt")), 0) AS digest
+    FROM "AdminReview"
+    WHERE "recordType" = 'exploit-link' AND status = 'pending' AND kevctl_review_rank("qaChecks"::jsonb) = rank
+      AND CASE WHEN $4 THEN "recordId" < '8' WHEN NOT $4 THEN "recordId" >= '8' ELSE true END
+      AND ($2::text IS NULL AND $3::text IS NULL OR EXISTS (
+          SELECT FROM "Exploit" WHERE uuid = "recordId"
+          AND ($2 IS NULL OR source IN ($2, lower($2)))
+          AND ($3 IS NULL OR strpos(lower(concat_ws(' ', title, "exploitId", "s3Key", "cveIds")), lower($3)) > 0)
+          OFFSET 0))
+) matching

@@ -38,7 +38,7 @@ pub(super) async fn queue(
     Query(Asked { source, text, has_suggestion, limit, offset }): Query<Asked>,
 ) -> Result<Json<Page>, Failure> {
     let (filter, limit) = (Filter { source, text, has_suggestion }, params::limit(limit, 50, 500)?);
-    Ok(Json(review::list(&mut *app.pool.acquire().await?, &filter, limit, offset).await?))
+    Ok(Json(review::list(&app.pool, &filter, limit, offset).await?))
 }
 
 /// Counts what a bulk dismissal would close.
@@ -49,7 +49,7 @@ pub(super) async fn matching(
     State(app): State<App>,
     Query(filter): Query<Filter>,
 ) -> Result<Json<Matching>, Failure> {
-    Ok(Json(review::matching(&mut *app.pool.acquire().await?, &filter).await?))
+    Ok(Json(review::matching(&app.pool, &filter).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

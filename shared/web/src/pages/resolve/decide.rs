@@ -35,8 +35,7 @@ pub(super) async fn and_go_on<A: Action + DeserializeOwned>(
         return Ok(Redirect::to(&place.item(&uuid, "")).into_response());
     }
     // The exploit has left the queue, so the next has taken its place.
-    let next =
-        review::list(&mut *app.pool.acquire().await?, &place.filter(), 1, place.offset).await?;
+    let next = review::list(&app.pool, &place.filter(), 1, place.offset).await?;
     let address = match next.items.first() {
         Some(next) => place.item(&next.uuid, ""),
         None => parts::address(QUEUE, &place.at(0)),

@@ -45,9 +45,9 @@ pub(super) async fn render(
 ) -> Result<Markup, Failure> {
     let item = app.item(uuid).await?;
     let around = async {
-        let (mut connection, first) = (app.pool.acquire().await?, place.offset.saturating_sub(1));
-        let nearby = review::list(&mut connection, &place.filter(), 3, first).await?.items;
-        let offered = review::offer(&mut connection, Utc::now().into()).await?;
+        let first = place.offset.saturating_sub(1);
+        let nearby = review::list(&app.pool, &place.filter(), 3, first).await?.items;
+        let offered = review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?;
         Ok::<_, Failure>((
             Vec::from_iter((0..3).map(|at| first.saturating_add(at)).zip(nearby)),
             offered,

@@ -22,9 +22,7 @@ pub(super) async fn page(
     State(app): State<App>,
     Form(place): Form<Place>,
 ) -> Result<Markup, Failure> {
-    let queue =
-        review::list(&mut *app.pool.acquire().await?, &place.filter(), PAGE_SIZE, place.offset)
-            .await?;
+    let queue = review::list(&app.pool, &place.filter(), PAGE_SIZE, place.offset).await?;
     let choices = [
         (None, "With or without suggestions"),
         (Some(true), "With a suggestion"),
@@ -83,7 +81,7 @@ pub(super) async fn confirm_dismissal(
     State(app): State<App>,
     Form(place): Form<Place>,
 ) -> Result<Markup, Failure> {
-    let counted = review::matching(&mut *app.pool.acquire().await?, &place.filter()).await?;
+    let counted = review::matching(&app.pool, &place.filter()).await?;
     Ok(Frame::new("Dismiss in bulk", Section::Resolve).signed_in(&by).around(html! {
         form.narrow.card.stack method="post" action=(parts::address(BULK, &place)) {
             h1 { "Dismiss " (counted.count) " pending " @if counted.count == 1 { "review?" } @else { "reviews?" } }
