@@ -191,7 +191,8 @@ async fn filters_and_pages_span_both_halves_of_the_queue() {
     db.orphan("seen", "circl-sighting", None, None).await;
     db.sweep().await;
     for (source, text, offset, total, expected) in [
-        (None, Some("made-up"), 0, 3, "7 8 seen"),
+        (None, Some("made-up"), 0, 3, "7 8"),
+        (None, Some("made-up"), 1, 3, "8 seen"),
         (None, Some("made-up"), 2, 3, "seen"),
         (None, Some("made-up"), 3, 3, ""),
         (Some("ExploitDB"), None, 0, 2, "7 8"),
@@ -202,7 +203,7 @@ async fn filters_and_pages_span_both_halves_of_the_queue() {
             text: text.map(Into::into),
             has_suggestion: None,
         };
-        let page = review::list(db.pool(), &filter, 10, offset).await.unwrap();
+        let page = review::list(db.pool(), &filter, 2, offset).await.unwrap();
         let uuids = Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" ");
         assert_eq!((page.total, uuids.as_str()), (total, expected));
     }

@@ -47,11 +47,12 @@ pub async fn dismiss_matching(
 ) -> Result<Dismissed, ReviewError> {
     acting.check()?;
     let mut transaction = pool.begin().await?;
-    let uuids = Matched::within(&mut transaction, filter).await?.uuids;
+    let uuids = Vec::from_iter(Matched::within(&mut transaction, filter).await?.into_uuids());
     advisory::lock_exploits(&mut transaction, &uuids).await?;
     let locked = Matched::within(&mut transaction, filter).await?;
-    if locked.counted() != *counted || locked.uuids != uuids {
-        return Err(ReviewError::QueueChanged(locked.uuids.len()));
+    let now_matching = locked.counted();
+    if now_matching != *counted || !locked.into_uuids().eq(uuids.iter().cloned()) {
+        return Err(ReviewError::QueueChanged(now_matching.count));
     }
     let mut records = records::load(&mut transaction, &uuids, acting.now.into()).await?;
     records.retain(|record| record.linked.is_empty() && !record.has_changed_since_review(None));

@@ -68,43 +68,42 @@ impl Filter {
 #[derive(sqlx::FromRow)]
 struct Group {
     rank: i32,
+    count: i64,
+    /// Only as many as were asked for.
     uuids: Vec<String>,
     digest: i64,
 }
 
-/// The exploits of the reviews that a filter matches.
-pub(super) struct Matched {
-    /// In the queue's order.
-    pub(super) uuids: Vec<String>,
-    digest: i64,
-}
+/// The reviews that a filter matches, in the queue's order.
+pub(super) struct Matched(Vec<Group>);
 
 impl Matched {
+    /// With every exploit's uuid.
     pub(super) async fn within(
         transaction: &mut PgConnection,
         filter: &Filter,
     ) -> sqlx::Result<Self> {
-        groups(transaction, filter, None).await.map(Self::from_groups)
+        groups(transaction, filter, None, u32::MAX).await.map(Self)
     }
 
-    /// A filter looks up each pending review's exploit, and Postgres is slower to start workers of
-    /// its own than to do that, so it is asked for two halves at once.
-    async fn of(pool: &PgPool, filter: &Filter) -> sqlx::Result<Self> {
-        let half = |is_first| groups(pool, filter, Some(is_first));
-        let (first, second) = futures::try_join!(half(true), half(false))?;
-        Ok(Self::from_groups(first.into_iter().chain(second).collect()))
-    }
-
-    fn from_groups(groups: Vec<Group>) -> Self {
-        let digest = groups.iter().fold(0, |digest, group| digest ^ group.digest);
-        let ranked = |Group { rank, uuids, .. }| uuids.into_iter().map(move |uuid| (rank, uuid));
-        let mut ranked = Vec::from_iter(groups.into_iter().flat_map(ranked));
-        ranked.sort();
-        Self { uuids: ranked.into_iter().map(|(_, uuid)| uuid).collect(), digest }
+    /// With at least the first `wanted`. A filter looks up each pending review's exploit, and
+    /// Postgres is slower to start workers of its own than to do that, so two halves are asked at once.
+    async fn of(pool: &PgPool, filter: &Filter, wanted: u32) -> sqlx::Result<Self> {
+        let half = |is_first| groups(pool, filter, Some(is_first), wanted);
+        let (mut groups, second) = futures::try_join!(half(true), half(false))?;
+        groups.extend(second);
+        groups.sort_by_key(|group| group.rank);
+        Ok(Self(groups))
     }
 
     pub(super) fn counted(&self) -> Matching {
-        Matching { count: self.uuids.len(), version: format!("{:x}", self.digest) }
+        let digest = self.0.iter().fold(0, |digest, group| digest ^ group.digest);
+        let count = self.0.iter().map(|group| group.count as usize).sum();
+        Matching { count, version: format!("{digest:x}") }
+    }
+
+    pub(super) fn into_uuids(self) -> impl Iterator<Item = String> {
+        self.0.into_iter().flat_map(|group| group.uuids)
     }
 }
 
@@ -112,12 +111,14 @@ async fn groups(
     executor: impl PgExecutor<'_>,
     filter: &Filter,
     is_first_half: Option<bool>,
+    wanted: u32,
 ) -> sqlx::Result<Vec<Group>> {
     sqlx::query_as(include_str!("queue.sql"))
         .bind(filter.ranks())
         .bind(&filter.source)
         .bind(&filter.text)
         .bind(is_first_half)
+        .bind(i32::try_from(wanted).unwrap_or(i32::MAX))
         .persistent(false)
         .fetch_all(executor)
         .await
@@ -125,7 +126,8 @@ async fn groups(
 
 /// A page of the queue.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
-    let Matched { uuids, .. } = Matched::of(pool, filter).await?;
+    let matched = Matched::of(pool, filter, offset.saturating_add(limit)).await?;
+    let total = matched.counted().count as i64;
     let items = sqlx::query_as(
         r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
                   coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
@@ -134,14 +136,14 @@ pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sq
                          WHERE "recordType" = 'exploit-link' AND "recordId" = e.uuid OFFSET 0) review
            ORDER BY position"#,
     )
-    .bind(Vec::from_iter(uuids.iter().skip(offset as usize).take(limit as usize)))
+    .bind(Vec::from_iter(matched.into_uuids().skip(offset as usize).take(limit as usize)))
     .persistent(false)
     .fetch_all(pool)
     .await?;
-    Ok(Page { total: uuids.len() as i64, items })
+    Ok(Page { total, items })
 }
 
 /// Counts what a bulk dismissal would close.
 pub async fn matching(pool: &PgPool, filter: &Filter) -> sqlx::Result<Matching> {
-    Ok(Matched::of(pool, filter).await?.counted())
+    Ok(Matched::of(pool, filter, 0).await?.counted())
 }
