@@ -15,7 +15,8 @@ from local.demo import KEVCTL
 from local.processes import free_port, isolated, serving
 
 TOKEN = "made-up-token-for-the-benchmark-01"
-REQUESTS = 40
+# Enough that the p95 is not just the second-worst answer.
+REQUESTS = 200
 CLIENTS = 32
 LOAD_SECONDS = 60
 QUEUE = "/admin/reviews/exploit-link"

@@ -81,7 +81,14 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     // With no other index to go by, a statement that does not fit can only read the whole table.
     db.sql(r#"ALTER TABLE "Exploit" DROP CONSTRAINT "Exploit_pkey" CASCADE, DROP CONSTRAINT "Exploit_source_exploitId_key""#).await;
     let queue = include_str!("../../shared/relink/src/review/queue.sql");
-    let values = [("$1", "'{0}'"), ("$2", "NULL"), ("$3", "NULL"), ("$4", "true"), ("$5", "1")];
+    let values = [
+        ("$1", "'{0}'"),
+        ("$2", "NULL"),
+        ("$3", "NULL"),
+        ("$4", "true"),
+        ("$5", "1"),
+        ("$6", "true"),
+    ];
     let queue =
         values.iter().fold(queue.to_owned(), |text, (name, value)| text.replace(name, value));
     let texts = include_str!("../../shared/kev/src/store/texts.sql").replace("$1", "'{}'");

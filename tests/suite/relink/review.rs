@@ -204,6 +204,7 @@ async fn filters_and_pages_span_both_halves_of_the_queue() {
             has_suggestion: None,
         };
         let page = review::list(db.pool(), &filter, 2, offset).await.unwrap();
+        assert_eq!(review::stretch(db.pool(), &filter, 2, offset).await.unwrap(), page.items);
         let uuids = Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" ");
         assert_eq!((page.total, uuids.as_str()), (total, expected));
     }

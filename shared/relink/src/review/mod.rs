@@ -21,5 +21,5 @@ pub(crate) use gcve::as_stored;
 pub use gcve::{GcveBody, GcveError, PREFIX as GCVE_PREFIX};
 pub use item::{Item, Link, Removal, find, show};
 pub use mint::{Availability, Holder, NewAdvisory, dictionary, mint, offer};
-pub use queue::{Filter, Matching, Page, QueueEntry, list, matching};
+pub use queue::{Filter, Matching, Page, QueueEntry, list, matching, stretch};
 pub use unlink::unlink;

@@ -74,6 +74,14 @@ struct Group {
     digest: i64,
 }
 
+/// How much of the queue to read.
+#[derive(Clone, Copy)]
+struct Reach {
+    uuids: u32,
+    /// Whether to go on and count the rest.
+    is_counted: bool,
+}
+
 /// The reviews that a filter matches, in the queue's order.
 pub(super) struct Matched(Vec<Group>);
 
@@ -83,13 +91,15 @@ impl Matched {
         transaction: &mut PgConnection,
         filter: &Filter,
     ) -> sqlx::Result<Self> {
-        groups(transaction, filter, None, u32::MAX).await.map(Self)
+        groups(transaction, filter, None, Reach { uuids: u32::MAX, is_counted: true })
+            .await
+            .map(Self)
     }
 
-    /// With at least the first `wanted`. A filter looks up each pending review's exploit, and
-    /// Postgres is slower to start workers of its own than to do that, so two halves are asked at once.
-    async fn of(pool: &PgPool, filter: &Filter, wanted: u32) -> sqlx::Result<Self> {
-        let half = |is_first| groups(pool, filter, Some(is_first), wanted);
+    /// A filter looks up each pending review's exploit, and Postgres is slower to start workers of
+    /// its own than to do that, so two halves are asked at once.
+    async fn of(pool: &PgPool, filter: &Filter, reach: Reach) -> sqlx::Result<Self> {
+        let half = |is_first| groups(pool, filter, Some(is_first), reach);
         let (mut groups, second) = futures::try_join!(half(true), half(false))?;
         groups.extend(second);
         groups.sort_by_key(|group| group.rank);
@@ -111,14 +121,15 @@ async fn groups(
     executor: impl PgExecutor<'_>,
     filter: &Filter,
     is_first_half: Option<bool>,
-    wanted: u32,
+    reach: Reach,
 ) -> sqlx::Result<Vec<Group>> {
     sqlx::query_as(include_str!("queue.sql"))
         .bind(filter.ranks())
         .bind(&filter.source)
         .bind(&filter.text)
         .bind(is_first_half)
-        .bind(i32::try_from(wanted).unwrap_or(i32::MAX))
+        .bind(i32::try_from(reach.uuids).unwrap_or(i32::MAX))
+        .bind(reach.is_counted)
         .persistent(false)
         .fetch_all(executor)
         .await
@@ -126,9 +137,30 @@ async fn groups(
 
 /// A page of the queue.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
-    let matched = Matched::of(pool, filter, offset.saturating_add(limit)).await?;
+    let reach = Reach { uuids: offset.saturating_add(limit), is_counted: true };
+    let matched = Matched::of(pool, filter, reach).await?;
     let total = matched.counted().count as i64;
-    let items = sqlx::query_as(
+    Ok(Page { total, items: entries(pool, matched, limit, offset).await? })
+}
+
+/// A page without its total, which is most of the work.
+pub async fn stretch(
+    pool: &PgPool,
+    filter: &Filter,
+    limit: u32,
+    offset: u32,
+) -> sqlx::Result<Vec<QueueEntry>> {
+    let reach = Reach { uuids: offset.saturating_add(limit), is_counted: false };
+    entries(pool, Matched::of(pool, filter, reach).await?, limit, offset).await
+}
+
+async fn entries(
+    pool: &PgPool,
+    matched: Matched,
+    limit: u32,
+    offset: u32,
+) -> sqlx::Result<Vec<QueueEntry>> {
+    sqlx::query_as(
         r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
                   coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
            FROM unnest($1::text[]) WITH ORDINALITY page (uuid, position) JOIN "Exploit" e USING (uuid),
@@ -139,11 +171,10 @@ pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sq
     .bind(Vec::from_iter(matched.into_uuids().skip(offset as usize).take(limit as usize)))
     .persistent(false)
     .fetch_all(pool)
-    .await?;
-    Ok(Page { total, items })
+    .await
 }
 
 /// Counts what a bulk dismissal would close.
 pub async fn matching(pool: &PgPool, filter: &Filter) -> sqlx::Result<Matching> {
-    Ok(Matched::of(pool, filter, 0).await?.counted())
+    Ok(Matched::of(pool, filter, Reach { uuids: 0, is_counted: true }).await?.counted())
 }

@@ -35,8 +35,8 @@ pub(super) async fn and_go_on<A: Action + DeserializeOwned>(
         return Ok(Redirect::to(&place.item(&uuid, "")).into_response());
     }
     // The exploit has left the queue, so the next has taken its place.
-    let next = review::list(&app.pool, &place.filter(), 1, place.offset).await?;
-    let address = match next.items.first() {
+    let next = review::stretch(&app.pool, &place.filter(), 1, place.offset).await?;
+    let address = match next.first() {
         Some(next) => place.item(&next.uuid, ""),
         None => parts::address(QUEUE, &place.at(0)),
     };

@@ -46,7 +46,7 @@ pub(super) async fn render(
     let item = app.item(uuid).await?;
     let around = async {
         let first = place.offset.saturating_sub(1);
-        let nearby = review::list(&app.pool, &place.filter(), 3, first).await?.items;
+        let nearby = review::stretch(&app.pool, &place.filter(), 3, first).await?;
         let offered = review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?;
         Ok::<_, Failure>((
             Vec::from_iter((0..3).map(|at| first.saturating_add(at)).zip(nearby)),
