@@ -84,7 +84,7 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     let values = [
         ("$1", "'{0}'"),
         ("$2", "NULL"),
-        ("$3", "NULL"),
+        ("$3", "'x'"),
         ("$4", "true"),
         ("$5", "1"),
         ("$6", "true"),
@@ -97,6 +97,7 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
         ("TABLE kevctl_evidence_exploit", "kevctl_long_addresses"),
         ("SELECT * FROM kevctl_evidence_of('x')", "kevctl_sightings_by_name"),
         (&queue, "kevctl_review_queue"),
+        (&queue, "kevctl_nameless_exploits"),
         (&texts, "kevctl_titled_references"),
         (&texts, "kevctl_fixed_versions"),
     ] {

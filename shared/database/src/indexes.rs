@@ -37,6 +37,7 @@ const INDEXES: &[(&str, &str)] = &[
     ),
     // Sightings are most of the links, and a look-up that misses a small index is quick.
     ("kevctl_exploits_proper", r#""Exploit" (uuid) WHERE source <> 'circl-sighting'"#),
+    ("kevctl_nameless_exploits", r#""Exploit" (uuid) WHERE coalesce("cveIds", '[]') = '[]'"#),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
     (

@@ -188,15 +188,18 @@ async fn the_dictionary_names_the_holder_and_the_next_sequence() {
 #[tokio::test]
 async fn filters_and_pages_span_both_halves_of_the_queue() {
     let db = queue_of(&["7", "8"]).await;
-    db.orphan("seen", "circl-sighting", None, None).await;
+    db.orphan("seen", "circl-sighting", Some("GHSA-2c3f-4g5h-6j7m"), None).await;
+    db.orphan("9", "exploitdb", None, None).await;
+    review::dismiss(db.pool(), on("9"), acting(&db)).await.unwrap();
     db.sweep().await;
     for (source, text, offset, total, expected) in [
         (None, Some("made-up"), 0, 3, "7 8"),
         (None, Some("made-up"), 1, 3, "8 seen"),
         (None, Some("made-up"), 2, 3, "seen"),
         (None, Some("made-up"), 3, 3, ""),
+        (None, Some("ghsa-2C3F"), 0, 1, "seen"),
         (Some("ExploitDB"), None, 0, 2, "7 8"),
-        (Some("circl-sighting"), Some("7"), 0, 0, ""),
+        (Some("circl-sighting"), Some("exploit 7"), 0, 0, ""),
     ] {
         let filter = Filter {
             source: source.map(Into::into),

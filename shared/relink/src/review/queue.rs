@@ -96,8 +96,8 @@ impl Matched {
             .map(Self)
     }
 
-    /// A filter looks up each pending review's exploit, and Postgres is slower to start workers of
-    /// its own than to do that, so two halves are asked at once.
+    /// A filter reads each pending review's exploit, and Postgres is slower to start workers of its
+    /// own than to do that, so two halves are asked at once.
     async fn of(pool: &PgPool, filter: &Filter, reach: Reach) -> sqlx::Result<Self> {
         let half = |is_first| groups(pool, filter, Some(is_first), reach);
         let (mut groups, second) = futures::try_join!(half(true), half(false))?;
