@@ -196,8 +196,9 @@ async fn send_afresh<J: Job>(
     run: RunId,
 ) -> anyhow::Result<Exit> {
     let sent = runner.send_unfinished(run, &session.aws.queues().await?).await?;
-    output.result(&json!({"runId": run, "sent": sent}), |page| {
-        page.line(format_args!("Sent {sent} shards of run {run}."))
+    output.result(&json!({"runId": run, "sent": sent}), |page| match sent {
+        0 => page.line(format_args!("Run {run} has no unfinished shard to send.")),
+        _ => page.line(format_args!("Sent the unfinished shards of run {run}: {sent}.")),
     })?;
     Ok(Exit::Done)
 }
