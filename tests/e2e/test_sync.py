@@ -107,6 +107,15 @@ def test_a_failed_feed_keeps_its_rows_and_stops_no_other(empty, publishers):
     assert not any(one["lastError"] for one in empty.json("feeds", "status")["feeds"])
 
 
+def test_nothing_is_listed_until_cisa_s_list_has_arrived(empty, publishers):
+    publishers.faults["cisa"] = [status(403)]
+    empty.json("feeds", "sync", status=3)
+    assert "CISA's list" in empty.json("kev", "run")["skipReason"]
+    assert empty.listed() == []
+    publishers.import_directly(empty, ["cisa"])
+    assert empty.json("kev", "run")["added"] > 0
+
+
 def crowd(publishers):
     """Eleven sightings: five on one day, and six on days of their own."""
     days = [*["2026-06-20"] * 5, *(f"2026-0{month}-01" for month in range(1, 7))]

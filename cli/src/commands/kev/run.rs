@@ -32,7 +32,7 @@ pub(crate) struct Run {
     /// Which candidates to cover [default: VULNETIX_KEV_MODE, or incremental]
     #[arg(long, value_parser = one_of::<Mode>())]
     mode: Option<Mode>,
-    /// Run even if the last run was under a day ago
+    /// Run even if the last run was under a day ago, or CISA's list has never been synced
     #[arg(long)]
     force: bool,
     /// Report what would change, and change nothing

@@ -34,6 +34,12 @@ pub(super) async fn plan(
     if let Some(reason) = reason_to_skip(request, &tracker, planning) {
         return Ok(Planned::Skip(reason));
     }
+    // Most candidates are on it, and each would stay in the history as a listing and a graduation.
+    if !(request.force || request.dry_run) && store::baseline::awaits_cisa(transaction).await? {
+        let reason = "CISA's list has never been synced, so its entries would be listed here: \
+                      sync or import it, or force the run";
+        return Ok(Planned::Skip(reason.to_owned()));
+    }
     let after = tracker.checkpoint.filter(|_| request.mode == Mode::Resume);
     let mut keys = store::facts::candidates(primary).await?;
     if let Some(after) = &after {

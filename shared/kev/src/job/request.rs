@@ -49,7 +49,7 @@ pub enum RequestError {
 pub struct KevRequest {
     /// The mode.
     pub mode: Mode,
-    /// Run even if the catalogue is fresh.
+    /// Run even if the catalogue is fresh, or CISA's list has yet to arrive.
     pub force: bool,
     /// Only report what would change.
     pub dry_run: bool,

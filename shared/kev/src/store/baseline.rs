@@ -57,6 +57,16 @@ pub(crate) async fn stale_feeds(
     .await
 }
 
+/// Whether the sync has tried for CISA's list, and there is still none.
+pub(crate) async fn awaits_cisa(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM kevctl_feed_status WHERE kind = 'cisa' AND failed_at IS NOT NULL)
+                AND NOT EXISTS (SELECT FROM kevctl_authority_listing WHERE authority = 'CISA')",
+    )
+    .fetch_one(connection)
+    .await
+}
+
 pub(crate) async fn sources_with_rows(
     connection: &mut PgConnection,
 ) -> sqlx::Result<BTreeSet<String>> {
