@@ -7,6 +7,13 @@ from browser import chromium
 from harness import TOKEN, cve
 
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
+PHONE_WIDTH = 320
+# Wider than any real font, so that the result does not depend on which are installed.
+WIDEN_THE_FONT = """all => all.forEach(one => {
+    one.style.fontFamily = "monospace";
+    one.style.letterSpacing = "0.3em";
+    if (one.tagName == "DETAILS") one.open = true;
+})"""
 expect.set_options(timeout=30_000)
 
 
@@ -122,7 +129,7 @@ def test_hostile_text_stays_text_and_no_page_overflows_a_phone(page, site):
     site.db.sql('UPDATE "Kev" SET "vulnerabilityName" = %s, product = %s', HOSTILE, "x" * 300)
     site.db.json("kev", "suppress", cve(2), "--why", HOSTILE)
     sign_in(page)
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": PHONE_WIDTH, "height": 700})
     hostile = ["/", f"/cve/{cve(1)}", f"/why?cve={cve(2)}", "/changes", "/admin/resolve"]
     for path in ["/statistics", "/status", *hostile, f"/admin/resolve/{item['uuid']}"]:
         page.goto(path)
@@ -130,5 +137,7 @@ def test_hostile_text_stays_text_and_no_page_overflows_a_phone(page, site):
             path
         )
         expect(page.locator("main img, main script, [href^='javascript']")).to_have_count(0)
-        assert page.locator("html").evaluate("page => page.scrollWidth") <= 360, path
+        assert page.locator("html").evaluate("page => page.scrollWidth") <= PHONE_WIDTH, path
+        page.locator("body *").evaluate_all(WIDEN_THE_FONT)
+        assert page.locator("html").evaluate("page => page.scrollWidth") <= PHONE_WIDTH, path
     expect(page.locator("pre")).to_have_text(f"</pre>{HOSTILE}")
