@@ -28,7 +28,7 @@ impl From<&anyhow::Error> for Exit {
             || error.is::<SettingError>()
             || matches!(error.downcast_ref(), Some(web::StartError::Tokens(_)))
             || error.is::<kev::RequestError>()
-            || error.is::<kev::rule::PolicyError>()
+            || error.is::<rule::PolicyError>()
             || matches!(error.downcast_ref(), Some(kev::suppression::SuppressError::BadReason))
             || error.is::<relink::review::GcveError>();
         if is_misuse { Self::Misused } else { Self::Failed }

@@ -27,7 +27,7 @@ impl Session {
         let session = Self::open_as_it_is(output).await?;
         let mut connection = session.addresses.primary.connect().await?;
         if session.private.is_some() {
-            database::migrate(connection).await?;
+            database::migrate(connection).await?.notes.iter().for_each(|note| output.note(note));
         } else {
             database::check_schema(&mut connection).await?;
             connection.close().await?;

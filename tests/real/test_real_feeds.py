@@ -37,6 +37,39 @@ def test_the_list_is_as_long_as_an_independent_count(real):
     assert len(real.listed()) == LISTED
 
 
+def test_bots_and_chat_change_nothing(real, empty, tmp_path):
+    linked = """SELECT DISTINCT ARRAY["cveId", "originalUrl"] FROM "Exploit" e JOIN "ExploitCVE" ON uuid = "exploitUuid"
+                WHERE e.source = 'nuclei'"""
+    verified = """SELECT DISTINCT ARRAY["cveId", url] FROM "CVEMetadataReferences" WHERE "exploitDbVerified" = 1"""
+    templates, exploits = real.sql(linked), real.sql(verified)
+    posts = [[cve, f"https://t.me/made_up/{at}"] for at, (cve, _) in enumerate(templates[:2000])]
+    assert len(posts) == 2000 and len(exploits) > 2461
+    with (tmp_path / "bots.jsonl").open("w") as file:
+        for number, (cve, source) in enumerate(templates + exploits + posts):
+            sighting = {
+                "uuid": str(number),
+                "vulnerability": cve,
+                "source": source,
+                "type": "exploited",
+            }
+            # Every other one has no submitter, like the platform's rows.
+            author = {"author": {"login": "automation"}} if number % 2 else {}
+            print(json.dumps(sighting | author | {"creation_timestamp": "2026-01-01"}), file=file)
+    empty.json("import", "--dir", DATA / "feeds")
+    empty.json("import", "circl", tmp_path / "bots.jsonl")
+    empty.json("kev", "run")
+    assert empty.entries() == real.entries()
+
+
+def test_what_only_vulncheck_lists_is_explained_and_its_ransomware_flag_is_shown(real):
+    (listing,) = real.json("kev", "explain", "CVE-2024-42448")["alsoListedBy"]
+    assert listing["source"] == "vulncheck" and listing["reports"]
+    differing = """SELECT "cveID" FROM "Kev" ours JOIN "Kev" theirs USING ("cveID")
+                   WHERE ours.source = 'vulnetix' AND theirs."knownRansomwareCampaignUse" = 'Known'
+                     AND ours."knownRansomwareCampaignUse" <> 'Known'"""
+    assert real.sql(differing) == []
+
+
 def test_the_exports_pass_their_publishers_schemas(real):
     catalogue = json.loads(export(real, "cisa-json"))
     validator("cisa/known_exploited_vulnerabilities_schema.json").validate(catalogue)
@@ -61,7 +94,7 @@ def test_a_cisa_export_imports_into_another_database(real, empty, kind, tmp_path
     assert empty.sql(rows, "CISA") == real.sql(rows, "vulnetix")
 
 
-def test_twenty_entries_graduate_between_two_of_cisa_s_catalogues(empty):
+def test_eighteen_entries_graduate_between_two_of_cisa_s_catalogues(empty):
     others = [folder for folder in sorted((DATA / "feeds").iterdir()) if folder.name != "cisa"]
     empty.json("import", "cisa", *DATA.glob("other/cisa/*2025.02.04*"))
     for folder in others:
@@ -72,7 +105,7 @@ def test_twenty_entries_graduate_between_two_of_cisa_s_catalogues(empty):
     events = empty.json("kev", "changes")["changes"]
     graduates = {event["cveId"] for event in events if event["kind"] == "graduated"}
     stored = set(empty.sql("""SELECT "cveID" FROM "Kev" WHERE source = 'vulnetix'"""))
-    assert len(graduates) == 20 and graduates == stored - set(empty.listed())
+    assert len(graduates) == 18 and graduates == stored - set(empty.listed())
 
 
 def test_a_sync_gives_the_list_that_importing_the_same_files_does(empty, new_database):

@@ -9,12 +9,12 @@ use std::{
     time::Duration,
 };
 
-use advisory::{NamedIds, Year};
+use advisory::{CveId, NamedIds, Year};
 use chrono::Utc;
 use feeds::{Input, Kind};
-use kev::rule::Policy;
 use nix::time::ClockId;
 use rand::prelude::*;
+use rule::Policy;
 use serde_json::json;
 
 use crate::{feeds::sample, support::path};
@@ -80,21 +80,19 @@ fn fuzz_text(name: &str, seed: &str, parse: fn(&str) -> bool) {
     fuzz(name, seed.to_owned(), move |bytes| parse(&String::from_utf8_lossy(bytes)));
 }
 
-macro_rules! feeds {
-    ($($name:ident)*) => {
-        $(#[test]
-        fn $name() {
-            let kind: Kind = stringify!($name).replace('_', "-").parse().unwrap();
-            fuzz(kind.into(), sample(kind), move |bytes| {
-                feeds::check(kind, &Input::Bytes("sample".into(), bytes.into()), Utc::now()).is_ok()
+#[test]
+fn feeds() {
+    thread::scope(|scope| {
+        for &kind in <Kind as strum::VariantArray>::VARIANTS {
+            scope.spawn(move || {
+                fuzz(kind.into(), sample(kind), move |bytes| {
+                    feeds::check(kind, &Input::Bytes("sample".into(), bytes.into()), Utc::now())
+                        .is_ok()
+                });
             });
-        })*
-
-        const _: () = assert!([$(stringify!($name)),*].len() == <Kind as strum::VariantArray>::VARIANTS.len());
-    };
+        }
+    });
 }
-
-feeds!(circl cisa crowdsec cve enisa exploitdb metasploit msrc nmap nuclei project_zero shadowserver snort vulncheck yara);
 
 #[test]
 fn bodies() {
@@ -123,7 +121,8 @@ fn titles() {
         "[GHSA-2c3f-4g5h-6j7m] Acme, Inc. Gate before 2.4.1 runs commands (e.g. ls). More follows.";
     fuzz_text("titles", seed, |text| {
         let texts = serde_json::from_value(json!({"descriptions": [["en", text]]})).unwrap();
-        kev::entry::choose_title("", &texts, &Policy::default()).text.contains(' ')
+        let cve = CveId::canonical("CVE-2026-1000", NOW).unwrap();
+        entry::choose_title(&cve, &texts, &Policy::default()).text.contains(' ')
     });
 }
 

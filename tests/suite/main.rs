@@ -8,3 +8,4 @@ mod protocol;
 mod relink;
 mod schema;
 mod support;
+mod upgrade;

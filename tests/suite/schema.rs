@@ -92,10 +92,14 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     let queue =
         values.iter().fold(queue.to_owned(), |text, (name, value)| text.replace(name, value));
     let texts = include_str!("../../shared/kev/src/store/texts.sql").replace("$1", "'{}'");
+    let evidence = kev::evidence_statement().replace("$1", "'{}'");
+    let evidence =
+        ["$2", "$3", "$4", "$5"].iter().fold(evidence, |text, name| text.replace(name, "1"));
     for (statement, index) in [
-        ("TABLE kevctl_evidence_exploit", "kevctl_evidence_exploits"),
-        ("TABLE kevctl_evidence_exploit", "kevctl_long_addresses"),
-        ("SELECT * FROM kevctl_evidence_of('x')", "kevctl_sightings_by_name"),
+        (&evidence, "kevctl_evidence_exploits"),
+        (&evidence, "kevctl_long_addresses"),
+        (&evidence, "kevctl_sightings_by_name"),
+        (&evidence, "kevctl_artefact_references"),
         (&queue, "kevctl_review_queue"),
         (&queue, "kevctl_nameless_exploits"),
         (&texts, "kevctl_titled_references"),

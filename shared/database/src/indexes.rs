@@ -1,7 +1,13 @@
 //! Indexes on the platform's tables. They are not migrations because they are built without
 //! blocking ingest, which cannot be done in a transaction and can be left half done.
 
+use rule::platform::exploit_source::CIRCL;
+use sha2::{Digest, Sha256};
 use sqlx::{AssertSqlSafe, PgConnection};
+
+use crate::conditions::{
+    ARTEFACT_REFERENCE, EVIDENCE_EXPLOIT, LONG_EXPLOIT, NAMED_SIGHTING, SHORT_EXPLOIT,
+};
 
 /// Name and definition. To change a definition, give it a new name.
 const INDEXES: &[(&str, &str)] = &[
@@ -13,37 +19,14 @@ const INDEXES: &[(&str, &str)] = &[
         "kevctl_crowdsec_first_seen",
         r#""CrowdSecSighting" ("cveId", "firstSeen") WHERE "falsePositivesCount" = 0"#,
     ),
+    (
+        "kevctl_crowdsec_last_seen",
+        r#""CrowdSecSighting" ("cveId", "lastSeen") WHERE "falsePositivesCount" = 0"#,
+    ),
     ("kevctl_links_by_advisory", r#""ExploitCVE" ("cveId", "exploitUuid")"#),
-    // The two halves of the view kevctl_evidence_exploit.
-    (
-        "kevctl_evidence_exploits",
-        r#""Exploit" (uuid) INCLUDE (source, category, "datePublished", "originalUrl")
-           WHERE coalesce(octet_length("originalUrl"), 0) + coalesce(octet_length(category), 0) <= 1000
-             AND (source IN ('gpz', 'nuclei', 'nuclei-template', 'metasploit', 'nmap-nse')
-                  OR source = 'circl-sighting'
-                     AND category IN ('weaponised', 'sighting_confirmed', 'sighting_refuted', 'sighting_unconfirmed'))"#,
-    ),
-    (
-        "kevctl_long_addresses",
-        r#""Exploit" (uuid) WHERE coalesce(octet_length("originalUrl"), 0) + coalesce(octet_length(category), 0) > 1000"#,
-    ),
-    // For the function kevctl_evidence_of.
-    (
-        "kevctl_sightings_by_name",
-        r#""Exploit" ("cveIds", uuid) INCLUDE (source, category, "datePublished", "originalUrl")
-           WHERE source = 'circl-sighting'
-             AND category IN ('weaponised', 'sighting_confirmed', 'sighting_refuted', 'sighting_unconfirmed')
-             AND octet_length("cveIds") + coalesce(octet_length("originalUrl"), 0) <= 1000"#,
-    ),
-    // Sightings are most of the links, and a look-up that misses a small index is quick.
-    ("kevctl_exploits_proper", r#""Exploit" (uuid) WHERE source <> 'circl-sighting'"#),
     ("kevctl_nameless_exploits", r#""Exploit" (uuid) WHERE coalesce("cveIds", '[]') = '[]'"#),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
-    (
-        "kevctl_artefact_references",
-        r#""CVEMetadataReferences" ("cveId") WHERE "nucleiPath" <> '' OR "exploitDbVerified" = 1 OR url ILIKE '%rapid7%'"#,
-    ),
     (
         "kevctl_titled_references",
         r#""CVEMetadataReferences" ("cveId") WHERE title IS NOT NULL OR "vlTitle" IS NOT NULL"#,
@@ -64,10 +47,42 @@ const INDEXES: &[(&str, &str)] = &[
     ),
 ];
 
-/// Builds each index that is missing or was left invalid, and says how many that was.
+/// Indexes whose conditions follow the registry. Each name ends in a hash of its definition, so a
+/// change to the registry builds a new one.
+fn derived() -> [(String, String); 5] {
+    let covered = r#"INCLUDE (source, category, "datePublished", "originalUrl")"#;
+    let indexes = [
+        (
+            "evidence_exploits",
+            format!(
+                r#""Exploit" (uuid) {covered} WHERE {SHORT_EXPLOIT} AND {}"#,
+                *EVIDENCE_EXPLOIT
+            ),
+        ),
+        ("long_addresses", format!(r#""Exploit" (uuid) WHERE {LONG_EXPLOIT}"#)),
+        (
+            "sightings_by_name",
+            format!(r#""Exploit" ("cveIds", uuid) {covered} WHERE {}"#, *NAMED_SIGHTING),
+        ),
+        // Sightings are most of the links, and a look-up that misses a small index is quick.
+        ("exploits_proper", format!(r#""Exploit" (uuid) WHERE source <> '{CIRCL}'"#)),
+        (
+            "artefact_references",
+            format!(r#""CVEMetadataReferences" ("cveId") WHERE {ARTEFACT_REFERENCE}"#),
+        ),
+    ];
+    indexes.map(|(name, definition)| {
+        (format!("kevctl_{name}_{}", hex::encode(&Sha256::digest(&definition)[..4])), definition)
+    })
+}
+
+/// Builds each index that is missing or was left invalid, and says how many that was. Then drops
+/// those that they replace.
 pub(crate) async fn build_missing(connection: &mut PgConnection) -> sqlx::Result<usize> {
+    let fixed = INDEXES.iter().map(|&(name, definition)| (name.to_owned(), definition.to_owned()));
+    let wanted = Vec::from_iter(fixed.chain(derived()));
     let mut built = 0;
-    for &(name, definition) in INDEXES {
+    for (name, definition) in &wanted {
         let is_valid: Option<bool> = sqlx::query_scalar(
             "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass($1)",
         )
@@ -84,6 +99,19 @@ pub(crate) async fn build_missing(connection: &mut PgConnection) -> sqlx::Result
             sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut *connection).await?;
         }
         built += 1;
+    }
+    let replaced: Vec<String> = sqlx::query_scalar(
+        r"SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid
+          WHERE pg_table_is_visible(oid) AND relname <> ALL ($1)
+            AND regexp_replace(relname, '_[0-9a-f]{8}$', '') IN (SELECT regexp_replace(name, '_[0-9a-f]{8}$', '') FROM unnest($1) name)",
+    )
+    .bind(Vec::from_iter(wanted.iter().map(|(name, _)| name.as_str())))
+    .fetch_all(&mut *connection)
+    .await?;
+    for name in replaced {
+        sqlx::raw_sql(AssertSqlSafe(format!("DROP INDEX CONCURRENTLY {name}")))
+            .execute(&mut *connection)
+            .await?;
     }
     Ok(built)
 }

@@ -1,5 +1,6 @@
 //! Reaching Postgres: connections, the schema, and a private server for people who have none.
 
+pub mod conditions;
 mod connect;
 mod indexes;
 mod isolate;

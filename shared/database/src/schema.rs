@@ -14,6 +14,12 @@ const PLATFORM: &str = include_str!("../../../migrations/0001_platform.sql");
 /// Not sqlx's default name, which another program on the same database may be using.
 const MIGRATIONS_TABLE: &str = "kevctl_migration";
 
+/// Entries that were stored before this migration were judged by a looser rule.
+const RELAY_MIGRATION: i64 = 7;
+const RELAY_NOTE: &str = "Relayed and automated CIRCL sightings no longer count, so some stored entries may not qualify. \
+    See which with `kevctl kev run --dry-run`. If the prune guard would keep them, remove them with \
+    `kevctl kev run --mode backfill --prune-override`.";
+
 /// Why the schema cannot be used or made.
 #[derive(Debug, thiserror::Error)]
 pub enum SchemaError {
@@ -40,6 +46,8 @@ pub struct Migrated {
     pub platform_tables: usize,
     /// Indexes built on platform tables.
     pub indexes: usize,
+    /// What the operator has to do next.
+    pub notes: Vec<&'static str>,
 }
 
 /// Creates whatever is missing, and alters no row of a platform table. Takes the connection, whose
@@ -53,19 +61,24 @@ pub async fn migrate(mut connection: PgConnection) -> Result<Migrated, SchemaErr
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
     let platform_tables = missing_platform_tables(&mut connection).await?.len();
-    let migrations = pending_migrations(&mut connection).await?;
+    let pending = pending_migrations(&mut connection).await?;
     if platform_tables > 0 {
         sqlx::raw_sql(PLATFORM).execute(&mut connection).await?;
     }
     migrator().run_direct(None, &mut connection, false).await?;
     let indexes = indexes::build_missing(&mut connection).await?;
+    let has_entries: bool = sqlx::query_scalar("SELECT EXISTS (SELECT FROM kevctl_stored_kev)")
+        .fetch_one(&mut connection)
+        .await?;
+    let notes =
+        Vec::from_iter((has_entries && pending.contains(&RELAY_MIGRATION)).then_some(RELAY_NOTE));
     connection.close().await?;
-    Ok(Migrated { migrations, platform_tables, indexes })
+    Ok(Migrated { migrations: pending.len(), platform_tables, indexes, notes })
 }
 
 /// Fails, saying what to do, unless the database is migrated and has every platform table.
 pub async fn check_schema(connection: &mut PgConnection) -> Result<(), SchemaError> {
-    if pending_migrations(connection).await? > 0 {
+    if !pending_migrations(connection).await?.is_empty() {
         return Err(SchemaError::NotMigrated);
     }
     let missing = missing_platform_tables(connection).await?;
@@ -79,7 +92,7 @@ fn migrator() -> Migrator {
     migrator
 }
 
-async fn pending_migrations(connection: &mut PgConnection) -> sqlx::Result<usize> {
+async fn pending_migrations(connection: &mut PgConnection) -> sqlx::Result<Vec<i64>> {
     let has_table = sqlx::query_scalar("SELECT to_regclass($1) IS NOT NULL")
         .bind(MIGRATIONS_TABLE)
         .fetch_one(&mut *connection)
@@ -91,7 +104,11 @@ async fn pending_migrations(connection: &mut PgConnection) -> sqlx::Result<usize
     } else {
         Vec::new()
     };
-    Ok(migrator().iter().filter(|migration| !applied.contains(&migration.version)).count())
+    Ok(migrator()
+        .iter()
+        .map(|migration| migration.version)
+        .filter(|version| !applied.contains(version))
+        .collect())
 }
 
 async fn missing_platform_tables(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {

@@ -111,7 +111,7 @@ impl Import<'_> {
 
         let mut transaction = pool.begin().await?;
         // One import at a time, of any kind: they write the same advisories in different orders.
-        advisory::exclude_other_linkers(&mut transaction).await?;
+        resolver::exclude_other_linkers(&mut transaction).await?;
         let mut whole = Whole::begin(&mut transaction, context.kind).await?;
         let (mut rows_changed, mut outdated) = (0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {

@@ -3,20 +3,18 @@
 //! `read` turns files into rows, JSON values and lines, `parse` turns those into records, and
 //! `load` stores them. All of it streams, and one file is one transaction.
 
-mod count;
 mod discover;
 mod error;
 mod import;
-mod kind;
 mod load;
 mod parse;
 mod read;
 mod repair;
 
-pub use count::count_stored;
 pub use discover::{DiscoverError, inputs_in_directory, inputs_of_kind};
 pub use error::{ImportError, Refusal};
 pub use import::{ImportOptions, Imported, check, import};
-pub use kind::Kind;
+pub use load::count_stored;
+pub use parse::Kind;
 pub use read::{Input, UnreadableRecord};
 pub use repair::{Repaired, repair_sightings};

@@ -3,10 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
+use rule::platform::{SightingType, exploit_source};
 use serde::Serialize;
 use sqlx::PgPool;
 
-use crate::parse::circl::{INERT, category};
+const INERT: &str = SightingType::Other.category();
+
+fn category(name: &str) -> &'static str {
+    SightingType::named(name).category()
+}
 
 /// What a repair did, or a dry run would.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -27,12 +32,13 @@ pub async fn repair_sightings(
     now: DateTime<Utc>,
 ) -> sqlx::Result<Repaired> {
     let mut transaction = pool.begin().await?;
-    advisory::exclude_other_linkers(&mut transaction).await?;
+    resolver::exclude_other_linkers(&mut transaction).await?;
     let plain: Vec<(String, String)> = sqlx::query_as(
         r#"SELECT uuid, title FROM "Exploit"
-           WHERE source = 'circl-sighting' AND category = $1 AND title COLLATE "C" ILIKE ANY ('{%exploited%,%confirmed%,%patched%}')"#,
+           WHERE source = $2 AND category = $1 AND title COLLATE "C" ILIKE ANY ('{%exploited%,%confirmed%,%patched%}')"#,
     )
     .bind(INERT)
+    .bind(exploit_source::CIRCL)
     .fetch_all(&mut *transaction)
     .await?;
     let (uuids, found): (Vec<&str>, Vec<&str>) =

@@ -2,8 +2,9 @@
 
 use advisory::AdvisoryId;
 use chrono::{DateTime, Utc};
+use rule::platform::exploit_source::CIRCL;
 use serde::Serialize;
-use sqlx::PgExecutor;
+use sqlx::{AssertSqlSafe, PgExecutor};
 use utoipa::ToSchema;
 
 /// One exploit. Its body is never public.
@@ -44,14 +45,14 @@ pub async fn exploits_of(
     offset: u32,
 ) -> sqlx::Result<LinkedExploits> {
     // The sub-selects keep Postgres from reading the whole table for an advisory with many sightings.
-    let mut exploits: Vec<LinkedExploit> = sqlx::query_as(
+    let mut exploits: Vec<LinkedExploit> = sqlx::query_as(AssertSqlSafe(format!(
         r#"SELECT uuid, "exploitId" AS exploit_id, source, title, "originalUrl" AS original_url,
                   coalesce("s3Key", '') <> '' AS has_archive,
                   CASE WHEN "datePublished" BETWEEN 1 AND 253402300799 THEN to_timestamp("datePublished") END AS date_published
            FROM (SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = (SELECT $1)) link,
-                LATERAL (SELECT * FROM "Exploit" WHERE uuid = "exploitUuid" AND source <> 'circl-sighting' OFFSET 0) e
+                LATERAL (SELECT * FROM "Exploit" WHERE uuid = "exploitUuid" AND source <> '{CIRCL}' OFFSET 0) e
            ORDER BY date_published DESC NULLS LAST, uuid COLLATE "C" LIMIT $2 + 1 OFFSET $3"#,
-    )
+    )))
     .bind(crate::review::as_stored(id.as_str()))
     .bind(i64::from(limit))
     .bind(i64::from(offset))

@@ -14,7 +14,8 @@ struct Correction {
     claim: &'static str,
 }
 
-fn correction(kind: Kind) -> Correction {
+/// For the feeds that have a loader of their own. The rest share one, which VulnCheck's reports use.
+fn correction(kind: Kind) -> Option<Correction> {
     let (edits, is_dated, claim): (&[_], _, _) = match kind {
         Kind::Cve => (
             &[("2026-02-01", "2026-03-01"), ("9.8", "5.3")],
@@ -89,14 +90,17 @@ fn correction(kind: Kind) -> Correction {
             false,
             r#""YaraRuleCVE" HAVING count(*) = 1"#,
         ),
+        #[allow(unreachable_patterns, reason = "a new source needs no entry here")]
+        _ => return None,
     };
-    Correction { edits, is_dated, claim }
+    Some(Correction { edits, is_dated, claim })
 }
 
 #[tokio::test]
 async fn a_correction_takes_effect_and_an_older_file_does_not_undo_it() {
     for &kind in Kind::VARIANTS {
-        let (db, Correction { edits, is_dated, claim }) = (Db::new().await, correction(kind));
+        let Some(Correction { edits, is_dated, claim }) = correction(kind) else { continue };
+        let db = Db::new().await;
         let holds = async || db.one(format!("SELECT EXISTS (SELECT FROM {claim})")).await == "t";
         db.import(kind, sample(kind)).await;
         assert!(holds().await, "{kind}");
@@ -122,4 +126,18 @@ async fn importing_again_keeps_an_id_that_was_recovered() {
     db.import(Kind::Exploitdb, sample(Kind::Exploitdb)).await;
     assert_eq!(contents(&db).await, before);
     assert!(db.links().await.contains(&"990002 CVE-2026-9000012 cve.org".to_owned()));
+}
+
+#[tokio::test]
+async fn a_record_s_new_revision_withdraws_the_observations_that_it_no_longer_has() {
+    let db = Db::new().await;
+    let entry = |reports: &[&str]| {
+        let reports = Vec::from_iter(reports.iter().map(|url| serde_json::json!({"url": url})));
+        serde_json::json!({"cve": ["CVE-2026-1000"], "date_added": "2026-01-01", "vulncheck_reported_exploitation": reports}).to_string()
+    };
+    let (a, b) = ("https://a.example/", "https://b.example/");
+    for reports in [&[a, b][..], &[b], &[], &[b, a]] {
+        db.import(Kind::Vulncheck, entry(reports)).await;
+        assert_eq!(db.sql("SELECT link FROM kevctl_observation ORDER BY ordinal").await, reports);
+    }
 }

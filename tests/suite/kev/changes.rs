@@ -22,7 +22,7 @@ use crate::support::{
 struct Replica {
     cursor: i64,
     seen: usize,
-    stored: BTreeMap<String, Vec<String>>,
+    stored: BTreeMap<String, rule::Reasons>,
     graduated: BTreeSet<String>,
     suppressed: BTreeSet<String>,
 }

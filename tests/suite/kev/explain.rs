@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use kev::{
-    catalogue::evidence_among,
-    explain::Status,
-    rule::{Need, Network, Path, Reason},
-};
+use feeds::Kind;
+use kev::explain::{Coverage, Status};
+use rule::{Need, Path, Reason};
+use serde_json::json;
 
 use crate::support::{
     Db,
@@ -42,7 +41,7 @@ async fn it_agrees_with_the_run_and_what_it_calls_missing_is_enough() {
         let mut expected = Vec::new();
         for number in 0..CVES {
             let it = db.explain(&cve(number)).await;
-            let entry = served.iter().find(|entry| entry.cve_id == it.cve_id);
+            let entry = served.iter().find(|entry| entry.cve_id == it.cve_id.as_str());
             assert_eq!(it.listed, entry.is_some(), "{it:?}");
             assert_eq!(it.listed, it.qualifies && it.authorities.is_empty(), "{it:?}");
             assert_eq!(
@@ -58,7 +57,7 @@ async fn it_agrees_with_the_run_and_what_it_calls_missing_is_enough() {
                 );
             }
             let counted = it.evidence.iter().filter(|one| one.counted);
-            let reasons = evidence_among(&it.reasons).filter(|&r| r != Reason::MultiSourceSighting);
+            let reasons = it.reasons.evidence().filter(|&r| r != Reason::MultiSourceSighting);
             assert_eq!(
                 BTreeSet::from_iter(counted.clone().map(|one| one.reason)),
                 reasons.collect()
@@ -70,15 +69,15 @@ async fn it_agrees_with_the_run_and_what_it_calls_missing_is_enough() {
             if let Some(way) = it.missing.get(number % it.missing.len().max(1)) {
                 for &need in &way.needs {
                     assert!(
-                        !db.explain(&it.cve_id).await.qualifies,
+                        !db.explain(it.cve_id.as_str()).await.qualifies,
                         "{need:?} was not needed: {it:?}"
                     );
-                    supply(&db, &it.cve_id, need).await;
+                    supply(&db, it.cve_id.as_str(), need).await;
                     supplied.insert(format!("{need:?}"));
                 }
-                assert_eq!(db.explain(&it.cve_id).await.path, Some(way.path), "{it:?}");
+                assert_eq!(db.explain(it.cve_id.as_str()).await.path, Some(way.path), "{it:?}");
             }
-            expected.extend(it.authorities.is_empty().then_some(it.cve_id));
+            expected.extend(it.authorities.is_empty().then(|| it.cve_id.to_string()));
         }
         db.run().await;
         assert_eq!(db.listed().await, expected);
@@ -95,17 +94,66 @@ async fn it_gives_the_measures_the_votes_and_the_denials() {
         .await;
     let it = db.explain(&cve(1)).await;
     assert_eq!((it.status, it.missing[0].path), (Status::Unsupported, Path::TwoNetworks));
-    assert_eq!(it.missing[0].text, "CrowdSec saw 2 addresses; 3 are needed.");
+    assert!(
+        it.missing[0].text.starts_with(
+            "CrowdSec saw 2 addresses; 3 are needed. Shadowserver saw attacks on 1 day;"
+        )
+    );
     let seen =
-        it.evidence.iter().map(|one| (one.counted, one.measured, one.threshold, one.votes_as));
+        it.evidence.iter().map(|one| (one.text.as_str(), one.counted, one.measured, one.threshold));
     assert_eq!(
         Vec::from_iter(seen),
-        [(true, Some(2), None, Some(Network::Shadowserver)), (false, Some(2), Some(3), None)]
+        [
+            ("Attacks from 2 addresses.", false, Some(2), Some(3)),
+            ("1 sighting marked exploited, from The Shadowserver.", false, Some(1), Some(7)),
+        ]
     );
     assert_eq!(
-        Vec::from_iter(it.denials.iter().map(|one| (one.source.as_str(), one.link.as_deref()))),
-        [("CrowdSec", None), ("CIRCL", None), ("Snort", None)]
+        Vec::from_iter(it.denials.iter().map(|one| one.source.as_str())),
+        ["CrowdSec", "CIRCL", "Snort"]
     );
+    assert!(it.denials.iter().all(|one| one.link.as_ref().unwrap().starts_with("https://")));
+}
+
+#[tokio::test]
+async fn it_hides_nothing_stored_and_says_when_nothing_is() {
+    let db = Db::new().await;
+    assert_eq!(db.explain(&cve(1)).await.coverage, Coverage::EmptyDatabase);
+    let report =
+        json!({"url": "https://vendor.example/advisory", "date_added": "2026-02-01T00:00:00Z"});
+    let entry = json!({
+        "cve": [cve(1)], "date_added": "2026-02-02", "knownRansomwareCampaignUse": "Known", "vulncheck_reported_exploitation": [report],
+    });
+    db.import(Kind::Vulncheck, entry.to_string()).await;
+    db.give(&cve(1), &[Sighting("sighting", None), Exploit("packetstorm"), Exploit("nuclei")])
+        .await;
+    let unknown = db.explain(&cve(2)).await;
+    assert!(
+        unknown.coverage == Coverage::UnknownId
+            && unknown.summary.starts_with("Nothing is stored on this id")
+    );
+
+    let it = db.explain(&cve(1)).await;
+    assert!(it.summary.contains("listed as exploited by VulnCheck"), "{}", it.summary);
+    assert_eq!(
+        json!(it.also_listed_by),
+        json!([{"source": "vulncheck", "dateAdded": "2026-02-02", "reports": [{"url": report["url"], "date": "2026-02-01"}]}])
+    );
+    assert_eq!(
+        it.also_stored,
+        [
+            "1 CIRCL sighting of other types, such as \"seen\".",
+            "1 linked exploit from packetstorm."
+        ]
+    );
+
+    // Its word on ransomware is shown, and admits nothing.
+    db.run().await;
+    assert_eq!(db.listed().await, [""; 0]);
+    db.give(&cve(1), &[Surge]).await;
+    db.run().await;
+    let row = "SELECT known_ransomware_campaign_use, reasons FROM kevctl_served_kev";
+    assert_eq!(db.one(row).await, "Known|{shadowserver_surge,nuclei_template}");
 }
 
 #[tokio::test]

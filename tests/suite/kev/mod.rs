@@ -6,6 +6,7 @@ mod explain;
 mod modes;
 mod outcomes;
 mod prune;
+mod registry;
 mod rehearsal;
 mod row;
 mod rule;

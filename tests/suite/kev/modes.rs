@@ -1,7 +1,8 @@
 //! Modes, the tracker, dry runs and the policy.
 
 use fanout::{Shortfall, Status};
-use kev::{KevDetails, KevRequest, Mode, rule::Policy};
+use kev::{KevDetails, KevRequest, Mode};
+use rule::Policy;
 
 use crate::{
     protocol::Steps,

@@ -82,7 +82,7 @@ async fn a_row_that_the_database_rejects_is_quarantined_alone() {
     let object: Value =
         serde_json::from_str(&db.outputs.objects_under("kev/quarantine/")[0]).unwrap();
     assert_eq!(object["reason"], "enrich-error");
-    assert_eq!(object["inputs"]["evidence"]["ransomwareField"], "Known");
+    assert_eq!(object["inputs"]["evidence"]["observations"][1]["words"], "Known");
 }
 
 #[tokio::test]
@@ -90,7 +90,7 @@ async fn a_cve_whose_evidence_cannot_be_read_is_never_pruned() {
     let db = Db::new().await;
     db.give_all(0..4, &[Msrc(true)]).await;
     db.run().await;
-    db.retract([1, 2]).await;
+    db.retract([2]).await;
     db.sql(
         r#"ALTER TABLE "MsrcAdvisory" ALTER "releaseDate" TYPE numeric;
            UPDATE "MsrcAdvisory" SET "releaseDate" = 1e30 WHERE "cveId" = 'CVE-2026-1001'"#,

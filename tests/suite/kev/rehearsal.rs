@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use kev::{KevRequest, Mode, calibrate::calibrate, rule::Policy};
+use kev::{KevRequest, Mode, calibrate::calibrate};
+use rule::Policy;
 
 use crate::support::{
     Db,
@@ -64,7 +65,7 @@ async fn calibration_predicts_each_rehearsal() {
     let db = Db::new().await;
     db.give_random(150, 8).await;
     db.run().await;
-    let calibration = calibrate(db.pool(), db.clock.now().into()).await.unwrap();
+    let calibration = calibrate(db.pool(), db.clock.now()).await.unwrap();
     assert_eq!(calibration.listed, db.listed().await.len());
     assert!(calibration.two_networks.actual != calibration.two_networks.if_relays_voted_as_circl);
     assert_eq!(calibration.observers.len(), 3);

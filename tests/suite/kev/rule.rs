@@ -1,6 +1,7 @@
 //! Each tier, reason and vote, from rows in the evidence tables to the stored entry.
 
-use kev::{KevRequest, Mode, rule::Policy};
+use kev::{KevRequest, Mode};
+use rule::Policy;
 
 use crate::support::{
     Db,
@@ -136,33 +137,85 @@ async fn severity_labels_and_never_admits() {
 }
 
 #[tokio::test]
-async fn a_sighting_votes_for_its_first_observer() {
+async fn a_sighting_counts_as_what_it_repeats() {
     let two = |reasons: &str| format!("two_networks {reasons} multi_source_sighting");
-    let echo =
-        Sighting("weaponised", Some("https://x.example/known-exploited-vulnerabilities-catalog/1"));
-    let from_crowdsec = Sighting("weaponised", Some("https://app.CrowdSec.net/cti"));
+    let from = |source| Sighting("weaponised", Some(source));
+    let echo = from("https://x.example/known-exploited-vulnerabilities-catalog/1");
     check(&[
         (&[Addresses(3, 0), Surge], &two("crowdsec_sighting shadowserver_surge")),
         (&[FIRST_HAND, Surge], &two("misp_sighting shadowserver_surge")),
         (&[Sighting("weaponised", None), Surge], &two("misp_sighting shadowserver_surge")),
-        (&[RELAYED, FIRST_HAND], &two("misp_sighting")),
-        (&[RELAYED, from_crowdsec], &two("misp_sighting")),
+        (&[from("https://blueteam-east.me/1"), Surge], &two("misp_sighting shadowserver_surge")),
+        (&[RELAYED, FIRST_HAND], UNLISTED),
+        (&[RELAYED, ARTEFACT], UNLISTED),
         (&[RELAYED, Surge, Days(7, None)], UNLISTED),
-        (&[from_crowdsec, Addresses(3, 0)], UNLISTED),
-        (&[Sighting("weaponised", Some("crowdsec via shadowserver")), Surge], UNLISTED),
+        (&[from("https://app.CrowdSec.net/cti"), Surge], UNLISTED),
+        (&[from("https://t.me/made_up/1"), Surge], UNLISTED),
+        (
+            &[from("https://www.exploit-db.com/exploits/1"), Reference("exploitDbVerified", "1")],
+            UNLISTED,
+        ),
         (&[FIRST_HAND, Sighting("sighting_confirmed", None)], UNLISTED),
-        (&[echo, Surge], UNLISTED),
-        (&[echo, ARTEFACT], "sensor_and_artefact misp_sighting yara_rule"),
+        (&[echo, Surge, Snort(false)], UNLISTED),
+        (&[echo, ARTEFACT], UNLISTED),
     ])
     .await;
 }
 
 #[tokio::test]
-async fn without_first_observers_every_sighting_votes_as_circl() {
-    let db = check(&[(&[RELAYED, Surge], UNLISTED)]).await;
-    let policy = Some(Policy::from_toml("first_observers = []").unwrap());
+async fn relayed_days_are_pooled_with_shadowserver_s_own_and_each_counts_once() {
+    // The relayed day is the first of the six.
+    let db = check(&[(&[Days(6, None), RELAYED, RELAYED, ARTEFACT], UNLISTED)]).await;
+    let redate = async |time: &str| {
+        db.sql(format!(r#"UPDATE "Exploit" SET "datePublished" = {time}"#)).await;
+        db.run().await;
+        admission(&db, 0).await
+    };
+    assert_eq!(redate("86400").await, UNLISTED);
+    assert_eq!(redate("4000000000").await, UNLISTED);
+    assert_eq!(
+        redate("1767225600 - 1").await,
+        "sensor_and_artefact shadowserver_sighting yara_rule"
+    );
+    assert_eq!(db.one("SELECT date_added FROM kevctl_served_kev").await, "1767139200");
+}
+
+#[tokio::test]
+async fn a_bot_s_sighting_counts_only_from_a_sensor() {
+    let db = Db::new().await;
+    let sightings =
+        [("automation", "https://new.example/1"), ("a-person", "https://new.example/1")];
+    for (number, (login, source)) in sightings.into_iter().enumerate() {
+        let sighting = serde_json::json!({
+            "uuid": login, "type": "exploited", "vulnerability": cve(number), "source": source, "author": {"login": login},
+        });
+        db.import(feeds::Kind::Circl, sighting.to_string()).await;
+        db.give(&cve(number), &[ARTEFACT]).await;
+    }
+    db.run().await;
+    assert_eq!(db.listed().await, [cve(1)]);
+    assert!(
+        db.explain(&cve(0)).await.evidence[1].why.as_ref().unwrap().contains("A bot posted it")
+    );
+}
+
+#[tokio::test]
+async fn with_no_relay_table_every_sighting_is_circl_s() {
+    let chat = Sighting("weaponised", Some("https://t.me/made_up/1"));
+    let db = check(&[
+        (&[RELAYED, Surge], UNLISTED),
+        (&[chat, ARTEFACT], UNLISTED),
+        (&[RELAYED, chat], UNLISTED),
+    ])
+    .await;
+    let policy = Some(Policy::from_toml("relays = []").unwrap());
     db.run_with(KevRequest { mode: Mode::Backfill, policy, ..KevRequest::default() }).await;
-    assert!(admission(&db, 0).await.starts_with("two_networks"));
+    assert_eq!(
+        admission(&db, 0).await,
+        "two_networks misp_sighting shadowserver_surge multi_source_sighting"
+    );
+    assert_eq!(admission(&db, 1).await, "sensor_and_artefact misp_sighting yara_rule");
+    assert_eq!(admission(&db, 2).await, UNLISTED);
 }
 
 #[tokio::test]

@@ -2,9 +2,9 @@
 
 use kev::{
     catalogue::{self, Search, Sort, Source},
-    rule::Reason,
     statistics,
 };
+use rule::Reason;
 
 use crate::support::{
     Db,

@@ -87,9 +87,7 @@ impl Db {
 
     pub async fn explain(&self, cve: &str) -> Explanation {
         let mut connection = self.pool().acquire().await.unwrap();
-        kev::explain::explain(&mut connection, &self.id(cve), self.clock.now().into())
-            .await
-            .unwrap()
+        kev::explain::explain(&mut connection, &self.id(cve), self.clock.now()).await.unwrap()
     }
 
     pub fn id(&self, cve: &str) -> CveId {

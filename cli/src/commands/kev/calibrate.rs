@@ -1,7 +1,7 @@
 //! `kevctl kev calibrate`.
 
 use chrono::Utc;
-use kev::calibrate::{Alternative, Calibration, Observer, Threshold, calibrate};
+use kev::calibrate::{Alternative, Calibration, Observer, Support, Threshold, calibrate};
 use sqlx::PgPool;
 
 use crate::output::{Output, Page};
@@ -10,7 +10,7 @@ const OBSERVERS_SHOWN: usize = 20;
 const CVES_SHOWN: usize = 3;
 
 pub(super) async fn run(pool: &PgPool, output: &Output) -> anyhow::Result<()> {
-    let calibration = calibrate(pool, Utc::now().into()).await?;
+    let calibration = calibrate(pool, Utc::now()).await?;
     output.result(&calibration, |page| write(page, &calibration))
 }
 
@@ -19,6 +19,10 @@ fn write(page: &mut Page, it: &Calibration) {
         "The active policy lists {} of {} candidates.",
         it.listed, it.candidates
     ));
+    let row = |one: &Support| {
+        [one.source.to_string(), one.counted_for.to_string(), one.resting_on_it.to_string()]
+    };
+    page.table(["Source", "Counts for", "Entries that rest on it"], it.sources.iter().map(row));
     for Threshold { key, value, with_reading, percentiles, alternatives } in &it.thresholds {
         page.line("");
         let [quarter, half, most, nearly_all] = percentiles[..] else {
@@ -53,16 +57,20 @@ fn write(page: &mut Page, it: &Calibration) {
             ]
         },
     );
-    page.table(
-        ["CVEs", "With two networks", "If relayed sightings voted as CIRCL", "Falsely so"],
-        rows,
-    );
+    page.table(["CVEs", "With two networks", "With no relay table", "Falsely so"], rows);
     let row = |one: &Observer| {
-        let vote = one.votes_as.map_or("nobody".to_owned(), |network| network.to_string());
-        [one.source.clone(), vote, one.sightings.to_string(), one.vulnerabilities.to_string()]
+        let [sightings, vulnerabilities, resting] =
+            [one.sightings, one.vulnerabilities, one.resting_on_it].map(|count| count.to_string());
+        [one.source.clone(), one.counts_as.to_string(), sightings, vulnerabilities, resting]
     };
     page.table(
-        ["CIRCL's exploited sightings, from", "Votes as", "Sightings", "Vulnerabilities"],
+        [
+            "CIRCL's sightings, from",
+            "Count as",
+            "Sightings",
+            "Vulnerabilities",
+            "Entries that rest on them",
+        ],
         it.observers.iter().take(OBSERVERS_SHOWN).map(row),
     );
     if it.observers.len() > OBSERVERS_SHOWN {

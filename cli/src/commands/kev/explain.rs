@@ -2,14 +2,14 @@
 
 use advisory::CveId;
 use chrono::Utc;
-use kev::explain::{Explanation, Finding, explain};
+use kev::explain::{Coverage, Explanation, Finding, explain};
 use sqlx::PgPool;
 
 use super::changes;
 use crate::output::{Output, Page, or_blank};
 
 pub(super) async fn run(pool: &PgPool, output: &Output, cve: &CveId) -> anyhow::Result<()> {
-    let explanation = explain(&mut *pool.acquire().await?, cve, Utc::now().into()).await?;
+    let explanation = explain(&mut *pool.acquire().await?, cve, Utc::now()).await?;
     output.result(&explanation, |page| write(page, &explanation))
 }
 
@@ -17,6 +17,9 @@ fn write(page: &mut Page, it: &Explanation) {
     page.line(format_args!("{}: {}", it.cve_id, it.summary));
     if let Some(change) = &it.changed_since_run {
         page.line(change);
+    }
+    if it.coverage != Coverage::Known {
+        return;
     }
     let Explanation { title, .. } = it;
     page.fields([
@@ -29,26 +32,36 @@ fn write(page: &mut Page, it: &Explanation) {
         ("last stored", it.last_evaluated_at.map(|time| time.format("%F %T UTC").to_string())),
     ]);
     page.table(
-        ["Tier", "Source", "Evidence", "Counts", "Date", "Link"],
+        ["Tier", "Source", "Evidence", "Counts", "First", "Last", "Link"],
         it.evidence.iter().map(row),
     );
     let denial = |one: &Finding| {
         [one.source.clone(), one.text.clone(), or_blank(one.date), or_blank(one.link.as_ref())]
     };
     page.table(["Source", "Seen and not counted", "Date", "Link"], it.denials.iter().map(denial));
+    let listings = it.also_listed_by.iter().flat_map(|listing| {
+        let reports = listing
+            .reports
+            .iter()
+            .map(|report| [String::new(), or_blank(report.date), report.url.clone()]);
+        [[listing.name(), or_blank(listing.date_added), String::new()]].into_iter().chain(reports)
+    });
+    page.table(["Also listed by", "Date", "Report that it cites"], listings);
+    page.table(["Also stored"], it.also_stored.iter().map(|sentence| [sentence.clone()]));
     let ways = it.missing.iter().map(|way| [way.path.to_string(), way.text.clone()]);
     page.table(["Would qualify by", "With any one of these"], ways);
     changes::write(page, &it.history);
     it.attributions.iter().for_each(|credit| page.line(credit));
 }
 
-fn row(finding: &Finding) -> [String; 6] {
+fn row(finding: &Finding) -> [String; 7] {
     [
         finding.tier.to_string(),
         finding.source.clone(),
         finding.text.clone(),
         finding.weight(),
         or_blank(finding.date),
+        or_blank(finding.last_date),
         or_blank(finding.link.as_ref()),
     ]
 }

@@ -6,8 +6,8 @@ use kev::{
     CatalogueEntry,
     catalogue::{self, Search, Sort},
     export::{Document, Format},
-    rule::Reason,
 };
+use rule::Reason;
 use sqlx::PgPool;
 
 use crate::{
@@ -98,7 +98,7 @@ pub(super) async fn list(pool: &PgPool, output: &Output, which: Selection) -> an
 }
 
 fn row(entry: &CatalogueEntry) -> [String; 6] {
-    let evidence = catalogue::evidence_among(&entry.reasons).map(<&str>::from);
+    let evidence = entry.reasons.evidence().map(<&str>::from);
     [
         entry.cve_id.clone(),
         entry.date_added.to_string(),

@@ -9,11 +9,9 @@ use std::{
 use anyhow::Context;
 use clap::Args;
 use jobs::settings;
-use kev::{
-    Change, KevDetails, KevRequest, Mode,
-    rule::{Policy, Reason},
-};
+use kev::{Change, KevDetails, KevRequest, Mode};
 use relink::RelinkJob;
+use rule::{Policy, Reason};
 use strum::VariantArray;
 
 use crate::{

@@ -1,10 +1,13 @@
 //! Storing records, a batch at a time. Storing the same batch again changes no row.
 
 pub(crate) mod advisories;
+pub(crate) mod annotations;
 pub(crate) mod attackers;
+mod count;
 pub(crate) mod exploits;
 pub(crate) mod honeypot;
 pub(crate) mod listings;
+pub(crate) mod observations;
 pub(crate) mod revisions;
 pub(crate) mod rules;
 pub(crate) mod vendor;
@@ -12,6 +15,8 @@ pub(crate) mod vulncheck;
 pub(crate) mod whole_list;
 
 use chrono::{DateTime, Utc};
+pub(crate) use count::Rows;
+pub use count::count_stored;
 use revisions::Current;
 use sqlx::PgConnection;
 use uuid::Uuid;

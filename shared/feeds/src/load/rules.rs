@@ -6,7 +6,13 @@ use advisory::CveId;
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current, row_id};
+use super::{
+    Context, Record,
+    annotations::{self, Annotation},
+    changed_rows,
+    revisions::Current,
+    row_id,
+};
 use crate::read::Text;
 
 #[derive(Debug)]
@@ -16,12 +22,16 @@ pub(crate) struct SnortRule {
     pub(crate) revision: u32,
     pub(crate) message: Text,
     pub(crate) is_disabled: bool,
+    pub(crate) annotation: Annotation,
     pub(crate) cves: BTreeSet<CveId>,
 }
 
 #[derive(Debug)]
 pub(crate) struct YaraRule {
-    pub(crate) name: String,
+    /// Its file and its name.
+    pub(crate) key: String,
+    /// Its title is the rule's name.
+    pub(crate) annotation: Annotation,
     pub(crate) cves: BTreeSet<CveId>,
 }
 
@@ -29,11 +39,12 @@ fn rule_id(rule: &impl Record, context: Context) -> String {
     row_id(&[context.kind.into(), rule.key()])
 }
 
-/// Brings a table of (rule, CVE) pairs into line with each rule's parts.
+/// Brings a table of (rule, CVE) pairs into line with each rule's parts, and annotates the rules that cite any.
 async fn store_citations<R: Record>(
     transaction: &mut PgConnection,
     (table, rule_column): (&'static str, &'static str),
     batch: &[Current<R>],
+    annotation: fn(&R) -> &Annotation,
     context: Context,
 ) -> sqlx::Result<u64> {
     let pairs = |cves_of: fn(&Current<R>) -> Vec<String>| -> (Vec<String>, Vec<String>) {
@@ -52,14 +63,21 @@ async fn store_citations<R: Record>(
                             WHERE "{rule_column}" = rule AND "cveId" = cve RETURNING 1)
            SELECT (SELECT count(*) FROM added) + (SELECT count(*) FROM removed)"#
     );
-    changed_rows!(
+    let citing = batch.iter().map(|one| &one.record).filter(|rule| !rule.parts().is_empty());
+    let annotated = annotations::store(
+        transaction,
+        citing.map(|rule| (rule_id(rule, context), annotation(rule))),
+    )
+    .await?;
+    let changed = changed_rows!(
         transaction,
         sqlx::AssertSqlSafe(statement),
         cited.0,
         cited.1,
         withdrawn.0,
         withdrawn.1
-    )
+    )?;
+    Ok(annotated + changed)
 }
 
 impl Record for SnortRule {
@@ -95,14 +113,20 @@ impl Record for SnortRule {
             Json(Vec::from_iter(rules)),
         )?;
         Ok(changed
-            + store_citations(transaction, ("SnortRuleCVE", "snortRuleUuid"), &batch, context)
-                .await?)
+            + store_citations(
+                transaction,
+                ("SnortRuleCVE", "snortRuleUuid"),
+                &batch,
+                |rule| &rule.annotation,
+                context,
+            )
+            .await?)
     }
 }
 
 impl Record for YaraRule {
     fn key(&self) -> &str {
-        &self.name
+        &self.key
     }
 
     fn parts(&self) -> Vec<String> {
@@ -114,6 +138,26 @@ impl Record for YaraRule {
         batch: Vec<Current<Self>>,
         context: Context,
     ) -> sqlx::Result<u64> {
-        store_citations(transaction, ("YaraRuleCVE", "yaraRuleUuid"), &batch, context).await
+        // Release 0.1.0 knew a rule by its name alone. Those rows give way to the ones stored here.
+        let (ids, cves): (Vec<String>, Vec<&str>) = (batch.iter().map(|one| &one.record))
+            .flat_map(|rule| {
+                rule.cves
+                    .iter()
+                    .map(|cve| (row_id(&["yara", &rule.annotation.title]), cve.as_str()))
+            })
+            .unzip();
+        sqlx::query(r#"DELETE FROM "YaraRuleCVE" WHERE ("yaraRuleUuid", "cveId") IN (SELECT * FROM unnest($1::text[], $2::text[]))"#)
+            .bind(ids)
+            .bind(cves)
+            .execute(&mut *transaction)
+            .await?;
+        store_citations(
+            transaction,
+            ("YaraRuleCVE", "yaraRuleUuid"),
+            &batch,
+            |rule| &rule.annotation,
+            context,
+        )
+        .await
     }
 }

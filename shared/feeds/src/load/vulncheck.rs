@@ -1,4 +1,4 @@
-//! A VulnCheck entry: a listing, an advisory, and Shadowserver's days.
+//! A VulnCheck entry: a listing, an advisory, Shadowserver's days, and the reports that it cites.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,7 @@ use super::{
     advisories::{self, Advisory, Detail},
     changed_rows,
     listings::{self, Listing},
+    observations::Observed,
     revisions::Current,
 };
 use crate::read::Text;
@@ -20,7 +21,7 @@ pub(crate) struct VulncheckEntry {
     pub(crate) listing: Listing,
     /// Midnights, in Unix seconds.
     pub(crate) attack_days: BTreeSet<i64>,
-    pub(crate) revised_at: i64,
+    pub(crate) cited: Observed,
 }
 
 impl Record for VulncheckEntry {
@@ -29,7 +30,7 @@ impl Record for VulncheckEntry {
     }
 
     fn revision(&self) -> Vec<i64> {
-        vec![self.revised_at]
+        self.cited.revision()
     }
 
     fn parts(&self) -> Vec<String> {
@@ -73,7 +74,13 @@ impl Record for VulncheckEntry {
             withdrawn_cves,
             withdrawn_days,
         )?;
-        Ok(listed + described + observed)
+        let cited = batch
+            .into_iter()
+            .map(|current| Current { record: current.record.cited, withdrawn: Vec::new() });
+        Ok(listed
+            + described
+            + observed
+            + Observed::store(transaction, cited.collect(), context).await?)
     }
 }
 

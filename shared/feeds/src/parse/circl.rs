@@ -1,19 +1,18 @@
 //! Sightings from CIRCL's Vulnerability-Lookup.
 
 use advisory::NamedIds;
+use rule::platform::{SightingType, exploit_source};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     Input, Refusal,
-    load::exploits::Exploit,
+    load::{annotations::Annotation, exploits::Exploit},
     read::{
         Sink, Text, date,
         json::{self, Layout},
     },
 };
-
-/// The category of a sighting that says nothing of exploitation.
-pub(crate) const INERT: &str = "sighting";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,6 +23,7 @@ struct Sighting {
     vulnerability: Text,
     source: Text,
     creation_timestamp: Text,
+    author: Value,
 }
 
 pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
@@ -34,24 +34,18 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
             (sighting.kind.required("type")?, sighting.vulnerability.required("vulnerability")?);
         Ok(vec![Exploit {
             title: Text::new(&format!("CIRCL sighting ({kind}): {}", advisory::normalise(about))),
-            category: Some(category(kind)),
+            category: Some(SightingType::named(kind).category()),
             published: date::field("creation_timestamp", &sighting.creation_timestamp)?,
+            annotation: Annotation { author: submitter(&sighting.author), ..Annotation::default() },
             url: sighting.source.clone(),
-            ..Exploit::new("circl-sighting", &id, NamedIds::from_spellings([about], year))
+            ..Exploit::new(exploit_source::CIRCL, &id, NamedIds::from_spellings([about], year))
         }])
     })
     .map(drop)
 }
 
-/// A type that is not known here is inert, so a new one can never start to qualify CVEs.
-pub(crate) fn category(kind: &str) -> &'static str {
-    match kind.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "").as_str() {
-        "exploited" => "weaponised",
-        "confirmed" => "sighting_confirmed",
-        "notexploited" => "sighting_refuted",
-        "notconfirmed" => "sighting_unconfirmed",
-        "patched" => "sighting_patched",
-        "notpatched" => "sighting_unpatched",
-        _ => INERT,
-    }
+/// An account's login, or only its id where the server does not expand it.
+fn submitter(author: &Value) -> Text {
+    let name = [&author["login"], &author["name"], author].into_iter().find_map(Value::as_str);
+    Text::new(name.unwrap_or_default())
 }

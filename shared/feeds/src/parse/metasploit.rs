@@ -1,5 +1,6 @@
 //! Metasploit's `db/modules_metadata_base.json`.
 
+use rule::platform::exploit_source;
 use serde::Deserialize;
 
 use crate::{
@@ -41,7 +42,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
             url: Text::new(&url.unwrap_or_default()),
             published: date::field("disclosure_date", &module.disclosure_date)?,
             revised_at: date::field("mod_time", &module.mod_time)?,
-            ..Exploit::new("metasploit", id, named)
+            ..Exploit::new(exploit_source::METASPLOIT, id, named)
         }])
     })
     .map(drop)

@@ -5,6 +5,7 @@ use std::{io::Read, sync::LazyLock};
 
 use advisory::{NamedIds, cve_mentions};
 use regex::Regex;
+use rule::platform::exploit_source;
 
 use crate::{
     Input, Refusal,
@@ -67,7 +68,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
         title: Text::new(&format!("Nmap script {name}")),
         url: Text::new(&format!("https://nmap.org/nsedoc/scripts/{name}.html")),
         needs_an_id: true,
-        ..Exploit::new("nmap-nse", name, NamedIds::from_spellings(ids, sink.year))
+        ..Exploit::new(exploit_source::NMAP, name, NamedIds::from_spellings(ids, sink.year))
     };
     sink.take(name, Ok(vec![exploit]))
 }

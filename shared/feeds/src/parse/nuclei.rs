@@ -1,6 +1,7 @@
 //! The `cves.json` index of ProjectDiscovery's Nuclei templates.
 
 use advisory::NamedIds;
+use rule::platform::exploit_source;
 use serde::Deserialize;
 
 use crate::{
@@ -41,7 +42,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
             url: Text::new(&format!(
                 "https://github.com/projectdiscovery/nuclei-templates/blob/main/{path}"
             )),
-            ..Exploit::new("nuclei", &id, NamedIds::from_spellings([&id], year))
+            ..Exploit::new(exploit_source::NUCLEI, &id, NamedIds::from_spellings([&id], year))
         }])
     })
     .map(drop)

@@ -1,6 +1,7 @@
 //! Google Project Zero's sheet of zero-days found in the wild.
 
 use advisory::NamedIds;
+use rule::platform::exploit_source;
 
 use crate::{
     Input, Refusal,
@@ -40,7 +41,11 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
             title: Text::new(title.trim_end_matches([':', ' '])),
             url: row.text("Advisory").or(row.text("Analysis URL")),
             published,
-            ..Exploit::new("gpz", id.as_str(), NamedIds::from_spellings([id.as_str()], year))
+            ..Exploit::new(
+                exploit_source::PROJECT_ZERO,
+                id.as_str(),
+                NamedIds::from_spellings([id.as_str()], year),
+            )
         });
         Ok(exploits.collect())
     })

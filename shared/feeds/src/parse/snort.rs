@@ -7,8 +7,8 @@ use regex::Regex;
 
 use crate::{
     Input, Refusal,
-    load::rules::SnortRule,
-    read::{Parsed, Sink, Text, Unreadable, lines},
+    load::{annotations::Annotation, rules::SnortRule},
+    read::{Parsed, Sink, Text, Unreadable, date, lines},
 };
 
 /// The signature ids reserved for Emerging Threats.
@@ -100,6 +100,7 @@ fn convert(rule: &Unclosed, year: Year) -> Parsed<SnortRule> {
         .map_or("", |(options, _)| options);
     let (mut sid, mut gid, mut revision, mut message, mut cves) =
         (None, 1, 0, Text::default(), Vec::new());
+    let mut annotation = Annotation::default();
     for option in OPTION.captures_iter(options) {
         let (name, value) = (&option[1], option.get(2).map_or("", |value| value.as_str().trim()));
         let number =
@@ -110,6 +111,19 @@ fn convert(rule: &Unclosed, year: Year) -> Parsed<SnortRule> {
             "rev" => revision = number()?,
             "msg" => message = unquoted(value),
             "reference" => cves.extend(cited_cve(value, year)),
+            "metadata" => {
+                for (key, value) in value.split(',').filter_map(|pair| pair.trim().split_once(' '))
+                {
+                    let day =
+                        || date::field(key, &Text::new(&value.replace('_', "-"))).ok().flatten();
+                    match key.to_ascii_lowercase().as_str() {
+                        "cve" => cves.extend(cve_id(value, year)),
+                        "created_at" => annotation.first = day(),
+                        "updated_at" => annotation.last = day(),
+                        _ => {}
+                    }
+                }
+            }
             _ => {}
         }
     }
@@ -120,6 +134,7 @@ fn convert(rule: &Unclosed, year: Year) -> Parsed<SnortRule> {
         revision,
         message,
         is_disabled: rule.is_disabled,
+        annotation,
         cves: cves.into_iter().collect(),
     }])
 }
@@ -135,5 +150,10 @@ fn cited_cve(reference: &str, year: Year) -> Option<CveId> {
     let (_, id) = reference
         .split_once(',')
         .filter(|(scheme, _)| scheme.trim().eq_ignore_ascii_case("cve"))?;
+    cve_id(id, year)
+}
+
+/// With or without its prefix.
+fn cve_id(id: &str, year: Year) -> Option<CveId> {
     CveId::parse(&format!("CVE-{}", id.trim()), year).ok()
 }

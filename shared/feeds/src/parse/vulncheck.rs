@@ -1,7 +1,10 @@
 //! VulnCheck KEV. It is no authority, but its links to Shadowserver's dashboard show the days on
 //! which Shadowserver saw a CVE attacked.
 
+use std::collections::BTreeSet;
+
 use advisory::{CveId, Year};
+use rule::{CITED_REPORT, midnight};
 use serde::Deserialize;
 use url::Url;
 
@@ -9,6 +12,7 @@ use crate::{
     Input, Refusal,
     load::{
         listings::{Listing, cwe_ids},
+        observations::{NewObservation, Observed},
         vulncheck::VulncheckEntry,
     },
     read::{
@@ -58,8 +62,9 @@ fn convert(entry: &Entry, year: Year) -> Parsed<VulncheckEntry> {
     let date_added = date::field("date_added", &entry.date_added)?
         .ok_or_else(|| Unreadable::missing("date_added"))?;
     let due_date = date::field("dueDate", &entry.due_date)?;
-    let attacks: Vec<(CveId, i64)> =
-        entry.reports.iter().filter_map(|report| shadowserver_day(&report.url, year)).collect();
+    let reports = Vec::from_iter(
+        entry.reports.iter().map(|report| (report, shadowserver_day(&report.url, year))),
+    );
     // Records in the bulk export have no time of their own; a newer one has newer reports.
     let stamps = entry.reports.iter().map(|report| &report.date_added).chain([&entry.indexed_at]);
     let revised_at =
@@ -68,13 +73,28 @@ fn convert(entry: &Entry, year: Year) -> Parsed<VulncheckEntry> {
     (entry.cve.iter())
         .map(|spelling| {
             let cve = Unreadable::unless_cve("cve", spelling, year)?;
+            let days = reports.iter().filter_map(|(_, attack)| attack.as_ref());
+            let attack_days =
+                BTreeSet::from_iter(days.filter(|(of, _)| *of == cve).map(|(_, day)| *day));
+            // The days are evidence, and shown there. The first and the last stand for them here.
+            let ends = [attack_days.first(), attack_days.last()];
+            let cited = reports.iter().filter(|(_, attack)| {
+                attack.as_ref().is_none_or(|(_, day)| ends.contains(&Some(day)))
+            });
+            let cited = cited.filter_map(|(report, _)| {
+                Some(NewObservation {
+                    link: Text::new(advisory::web_address(&report.url)?.as_str()),
+                    first: date::field("", &report.date_added).ok().flatten(),
+                    ..NewObservation::new(cve.clone(), CITED_REPORT)
+                })
+            });
             Ok(VulncheckEntry {
-                attack_days: attacks
-                    .iter()
-                    .filter(|(attacked, _)| *attacked == cve)
-                    .map(|(_, day)| *day)
-                    .collect(),
-                revised_at,
+                cited: Observed {
+                    key: cve.to_string(),
+                    revised_at: Some(revised_at),
+                    observations: cited.collect(),
+                },
+                attack_days,
                 listing: Listing {
                     cve,
                     vendor: entry.vendor.clone(),
@@ -100,5 +120,5 @@ fn shadowserver_day(link: &str, year: Year) -> Option<(CveId, i64)> {
         url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| Text::new(&value))
     };
     let time = date::field("day", &parameter("day")?).ok()??;
-    Some((CveId::parse(&parameter("vulnerability")?, year).ok()?, time - time.rem_euclid(86_400)))
+    Some((CveId::parse(&parameter("vulnerability")?, year).ok()?, midnight(time)))
 }

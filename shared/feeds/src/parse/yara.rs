@@ -1,109 +1,164 @@
-//! YARA rules. A rule is about the CVEs in its name and its `meta:` section: one that appears only
-//! in what the rule searches for, or in a comment, does not count.
+//! YARA rules, through YARA-X's parser. A rule is about the CVEs in its name and its `meta:` section:
+//! one that appears only in what the rule searches for, or in a comment, does not count.
+//!
+//! Nothing after the `meta:` section is read, so a rule need not compile: dialects differ there.
 
-use std::{collections::BTreeSet, sync::LazyLock};
+use std::{collections::HashMap, io::BufRead};
 
-use advisory::{CveId, cve_mentions, plain_characters};
-use regex::Regex;
+use advisory::{CveId, Year, cve_mentions, plain_characters};
+use uuid::Uuid;
+use yara_x_parser::{
+    Parser,
+    cst::{CSTStream, Event, SyntaxKind, SyntaxKind::*},
+};
 
 use crate::{
     Input, Refusal,
-    load::rules::YaraRule,
-    read::{Sink, lines},
+    load::{annotations::Annotation, rules::YaraRule},
+    read::{Meter, Sink, Text, Unreadable, date},
 };
 
-/// Comments, strings and patterns are matched whole, so that the braces in them are not counted.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"//.*|/\*|"(?:[^"\\]|\\.)*"|(?:=|matches)\s*/(?:[^/*\\]|\\.)(?:[^/\\]|\\.)*/|[A-Za-z0-9_$#@!]+(?:\s*:)?|[{}]"#)
-        .expect("a valid pattern")
-});
+/// The parser needs the whole file in memory. The largest public collection is about 20 MiB.
+const MAX_MIB: usize = 128;
 
-#[derive(Default)]
-struct Scanner {
-    is_in_comment: bool,
-    wants_name: bool,
-    is_in_meta: bool,
-    depth: usize,
-    /// The rule being read: its line, its name and the ids that it mentions.
-    rule: Option<(usize, String, Vec<String>)>,
-    has_declarations: bool,
+#[derive(Clone, Copy)]
+struct Token<'a> {
+    kind: SyntaxKind,
+    text: &'a str,
+    line: usize,
 }
 
 pub(crate) fn parse(input: &Input, sink: &mut Sink<YaraRule>) -> Result<(), Refusal> {
-    let mut scanner = Scanner::default();
-    lines::for_each(input.open(&sink.meter)?, |line| {
-        let text = plain_characters(&String::from_utf8_lossy(line.bytes));
-        let mut rest = text.as_str();
-        while let Some(token) = scanner.next_token(&mut rest) {
-            if let Some((start, name, mentioned)) = scanner.take(token, line.number)? {
-                let cves: BTreeSet<CveId> = mentioned
-                    .iter()
-                    .filter_map(|id| CveId::canonical(id, sink.year).ok())
-                    .collect();
-                sink.take(format_args!("line {start}"), Ok(vec![YaraRule { name, cves }]))?;
+    let text = read(input, &sink.meter)?;
+    // Rule sets share names, so a rule is known by its file too.
+    let file = Uuid::new_v5(
+        &Uuid::NAMESPACE_URL,
+        std::path::absolute(input.to_string())?.as_os_str().as_encoded_bytes(),
+    );
+    let (mut rule, mut depth) = (Vec::<Token>::new(), 0);
+    let (mut has_declarations, mut uses) = (false, HashMap::<String, usize>::new());
+    for token in tokens(&text) {
+        let token = token?;
+        match (token.kind, rule.first()) {
+            (RULE_KW, start) => {
+                if let Some(start) = start {
+                    sink.take(
+                        format_args!("line {}", start.line),
+                        Err(Unreadable::missing("closing brace")),
+                    )?;
+                }
+                (rule, depth, has_declarations) = (vec![token], 0, true);
+            }
+            (IMPORT_KW | INCLUDE_KW | PRIVATE_KW | GLOBAL_KW, None) => has_declarations = true,
+            (STRING_LIT, None) if has_declarations => {}
+            (_, None) if has_declarations => {
+                return Err(Refusal::Malformed(format!("line {} is outside any rule", token.line)));
+            }
+            (_, None) => {
+                return Err(Refusal::WrongKind(format!("line {} is not YARA", token.line)));
+            }
+            (R_BRACE, Some(start)) if depth <= 1 => {
+                let parsed = convert(&rule, sink.year).map(|mut found| {
+                    let count =
+                        uses.entry(found.key.clone()).and_modify(|count| *count += 1).or_default();
+                    found.key = format!("{} {file} {count}", found.key);
+                    vec![found]
+                });
+                sink.take(format_args!("line {}", start.line), parsed)?;
+                rule.clear();
+            }
+            (kind, Some(_)) => {
+                depth += i32::from(kind == L_BRACE) - i32::from(kind == R_BRACE);
+                rule.push(token);
             }
         }
-        Ok(())
-    })?;
-    match scanner.rule {
-        Some((line, ..)) => {
-            Err(Refusal::CutShort(format!("it stops in the middle of the rule at line {line}")))
-        }
-        None if !scanner.has_declarations => {
-            Err(Refusal::WrongKind("it has no YARA rule".to_owned()))
-        }
+    }
+    match rule.first() {
+        Some(start) => Err(Refusal::CutShort(format!(
+            "it stops in the middle of the rule at line {}",
+            start.line
+        ))),
+        None if !has_declarations => Err(Refusal::WrongKind("it has no YARA rule".to_owned())),
         None => Ok(()),
     }
 }
 
-impl Scanner {
-    fn next_token<'a>(&mut self, rest: &mut &'a str) -> Option<&'a str> {
-        loop {
-            if self.is_in_comment {
-                *rest = rest.split_once("*/")?.1;
-            }
-            let token = TOKEN.find(rest)?;
-            *rest = &rest[token.end()..];
-            self.is_in_comment = token.as_str() == "/*";
-            if !token.as_str().starts_with('/') {
-                return Some(token.as_str());
-            }
+fn read(input: &Input, meter: &Meter) -> Result<String, Refusal> {
+    let (mut reader, mut bytes) = (input.open(meter)?, Vec::new());
+    while reader.read_until(b'\n', &mut bytes)? > 0 {
+        meter.end_record();
+        if bytes.len() > MAX_MIB << 20 {
+            return Err(Refusal::Malformed(format!(
+                "it is past the limit of {MAX_MIB} MiB: split it"
+            )));
         }
     }
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+}
 
-    /// Returns the rule that this token ends.
-    fn take(
-        &mut self,
-        token: &str,
-        line: usize,
-    ) -> Result<Option<(usize, String, Vec<String>)>, Refusal> {
-        let mentions = || cve_mentions(token).map(|mention| mention.id);
-        let word = token.trim_end_matches([':', ' ']);
-        match (&mut self.rule, word) {
-            (None, _) if self.wants_name => {
-                self.rule = Some((line, word.to_owned(), mentions().collect()));
-                self.wants_name = false;
+/// Without spaces and comments.
+fn tokens(source: &str) -> impl Iterator<Item = Result<Token<'_>, Refusal>> {
+    let mut events =
+        CSTStream::from(Parser::new(source.as_bytes())).filter_map(|event| match event {
+            Event::Token { kind, span } => Some((kind, span.range())),
+            _ => None,
+        });
+    let (mut line, mut end) = (1, 0);
+    std::iter::from_fn(move || {
+        for (kind, span) in events.by_ref() {
+            let (start, text) = (line, source.get(span.clone()).unwrap_or_default());
+            (line, end) = (line + text.matches('\n').count(), span.end);
+            match kind {
+                WHITESPACE | NEWLINE | COMMENT => {}
+                _ if source.as_bytes()[span.start..].starts_with(b"/*") => {
+                    return Some(Err(Refusal::CutShort(format!(
+                        "the comment at line {start} has no end"
+                    ))));
+                }
+                _ => return Some(Ok(Token { kind, text, line: start })),
             }
-            (None, "rule" | "import" | "include" | "private" | "global") => {
-                (self.wants_name, self.has_declarations) = (word == "rule", true);
-            }
-            (None, _) if word.starts_with('"') && self.has_declarations => {}
-            (None, _) if self.has_declarations => {
-                return Err(Refusal::Malformed(format!("line {line} is outside any rule")));
-            }
-            (None, _) => return Err(Refusal::WrongKind(format!("line {line} is not YARA"))),
-            (Some(_), "{") => self.depth += 1,
-            (Some(_), "}") if self.depth > 1 => self.depth -= 1,
-            (Some(_), "}") => {
-                (self.depth, self.is_in_meta) = (0, false);
-                return Ok(self.rule.take());
-            }
-            (Some(_), "meta" | "strings" | "condition") if token.ends_with(':') => {
-                self.is_in_meta = word == "meta"
-            }
-            (Some((.., mentioned)), _) if self.is_in_meta => mentioned.extend(mentions()),
-            (Some(_), _) => {}
         }
-        Ok(None)
-    }
+        (end < source.len())
+            .then(|| Err(Refusal::Malformed(format!("line {line} is too intricate to parse"))))
+    })
+}
+
+/// From `rule` to the last token before its closing brace. The key is only its name so far.
+fn convert(tokens: &[Token], year: Year) -> Result<YaraRule, Unreadable> {
+    let name = tokens
+        .get(1)
+        .filter(|name| name.kind == IDENT)
+        .ok_or_else(|| Unreadable::missing("name"))?
+        .text;
+    let meta = tokens.iter().skip_while(|token| token.kind != L_BRACE).skip(1);
+    let meta =
+        Vec::from_iter(meta.take_while(|token| !matches!(token.kind, STRINGS_KW | CONDITION_KW)));
+    let fields = meta.windows(3).filter_map(|field| match field {
+        [key, equals, value] if equals.kind == EQUAL && value.kind == STRING_LIT => {
+            Some((key.text, value.text.trim_matches('"')))
+        }
+        _ => None,
+    });
+    let values = |wanted: &'static [&str]| {
+        fields
+            .clone()
+            .filter(|(key, _)| wanted.iter().any(|one| key.eq_ignore_ascii_case(one)))
+            .map(|(_, value)| value)
+    };
+    let day = |keys| values(keys).find_map(|value| date::field("", &Text::new(value)).ok()?);
+    let link = values(&["source_url", "reference", "url", "ref"])
+        .find(|value| advisory::web_address(value).is_some());
+    let texts = meta.iter().map(|token| token.text).chain([name]).map(plain_characters);
+    let ids = texts.flat_map(|text| Vec::from_iter(cve_mentions(&text).map(|mention| mention.id)));
+    Ok(YaraRule {
+        key: name.to_owned(),
+        cves: ids.filter_map(|id| CveId::canonical(&id, year).ok()).collect(),
+        annotation: Annotation {
+            title: Text::new(name),
+            link: Text::new(link.unwrap_or_default()),
+            first: day(&["date", "created", "creation_date"]),
+            last: day(&["modified", "last_modified", "updated"]),
+            ..Annotation::default()
+        },
+    })
 }

@@ -1,43 +1,47 @@
-//! Each piece of evidence in words, with its source, date, link and measure.
+//! Each observation in words, as the rule marked it. Nothing here decides what counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
+use rule::{
+    Criterion, Evidence, Mark, Network, Observation, PossibleDates, Readings, Reason, Source,
+    Thresholds, Tier, Uncounted, midnight,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{
-    artefacts::Artefact,
-    rule::{Evidence, Network, Policy, Reason, Tier, counted},
-    store::{
-        day,
-        facts::Depth,
-        reports::{Report, ReportKind},
-    },
-};
+use crate::store::day;
 
-/// Of each kind of report, and of observers for each kind of sighting and vote.
-const MOST_SHOWN: usize = 25;
+/// Of one source's findings with one mark. The rest are summed up in one more.
+const MAX_SHOWN: usize = 25;
 
 /// One thing that a source says.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
+    /// The source of evidence that it counts toward. For a relay, that of the first observer.
+    pub evidence_source: Source,
     /// The reason that it bears on.
     pub reason: Reason,
     /// What it can show.
     pub tier: Tier,
     /// Whether the rule counts it.
     pub counted: bool,
-    /// Who says so.
+    /// Why not.
+    pub why: Option<String>,
+    /// Who publishes it.
     pub source: String,
+    /// Who observed or wrote it, where the publisher says.
+    pub observer: Option<String>,
     /// What they say.
     pub text: String,
     /// When they first did.
     pub date: Option<NaiveDate>,
-    /// Where, if the source gave an http or https address.
+    /// When they last did.
+    pub last_date: Option<NaiveDate>,
+    /// Where: an http or https address.
     pub link: Option<String>,
-    /// A sensor's reading, or a number of sightings.
+    /// A sensor's reading, or a number of sightings. Shadowserver's days are pooled.
     pub measured: Option<i64>,
     /// The least reading that counts.
     pub threshold: Option<u32>,
@@ -48,118 +52,85 @@ pub struct Finding {
 impl Finding {
     /// What the rule makes of it, in a few words.
     pub fn weight(&self) -> String {
-        let vote = match self.votes_as {
-            Some(network) => format!(", votes as {network}"),
-            None if self.reason == Reason::MispSighting => ", votes for nobody".to_owned(),
-            None => String::new(),
-        };
-        let needed = self.threshold.map(|least| format!(" ({least} needed)")).unwrap_or_default();
-        if self.counted { format!("Yes{needed}{vote}") } else { format!("No{needed}") }
-    }
-
-    fn new(reason: Reason, text: impl Into<String>, date: Option<i64>) -> Self {
-        Self {
-            reason,
-            tier: reason.tier(),
-            counted: true,
-            source: reason.source().to_owned(),
-            text: text.into(),
-            date: day(date),
-            link: None,
-            measured: None,
-            threshold: None,
-            votes_as: None,
+        if let Some(why) = &self.why {
+            return format!("No. {why}");
         }
-    }
-
-    fn linking(self, url: Option<&str>) -> Self {
-        Self { link: url.and_then(advisory::web_address).map(Into::into), ..self }
-    }
-
-    fn reading(self, measured: i64, threshold: u32, network: Network) -> Self {
-        let counted = measured >= threshold.into();
-        let votes_as = counted.then_some(network);
-        Self { counted, measured: Some(measured), threshold: Some(threshold), votes_as, ..self }
+        let reading = self.measured.zip(self.threshold);
+        let reading = reading.map(|(measured, least)| format!(" ({measured}; {least} needed)"));
+        let vote = self.votes_as.map(|network| format!(", votes as {network}"));
+        format!("Yes{}{}", reading.unwrap_or_default(), vote.unwrap_or_default())
     }
 }
 
 /// The denials, and the evidence with what counts first.
 pub(super) fn all(
     evidence: &Evidence,
-    reports: Vec<Report>,
-    artefacts: Vec<Artefact>,
-    policy: &Policy,
+    readings: &Readings,
+    least: &Thresholds,
+    possible: PossibleDates,
 ) -> (Vec<Finding>, Vec<Finding>) {
-    let statements = (summaries(evidence, policy).into_iter())
-        .chain(grouped(reports, policy))
-        .chain(artefacts.into_iter().map(artefact));
-    let (mut found, denials): (Vec<_>, Vec<_>) = statements.partition(|one| one.counted);
-    found.extend(readings(evidence, policy));
-    found.sort_by_key(|one| (!one.counted, one.tier, one.reason));
-    // YARA rules are not named, so one line says all that several would.
-    found.dedup_by(|a, b| a.reason == Reason::YaraRule && b.reason == Reason::YaraRule);
+    let mut groups = BTreeMap::<_, Vec<Observation>>::new();
+    for (it, mark) in evidence.observations.iter().zip(readings.marks(least)) {
+        let order = (mark.uncounted.is_some(), mark.source.spec().tier);
+        groups.entry((order, mark, it.source)).or_default().push(dated(it, possible));
+    }
+    let (mut denials, mut found) = (Vec::new(), Vec::new());
+    for ((_, mark, source), mut group) in groups {
+        group.sort_by(|a, b| order(a).cmp(&order(b)));
+        group.dedup();
+        if source.spec().criterion == Criterion::FirstHand {
+            group = sightings(group, mark.source != source || mark.uncounted.is_some());
+        }
+        let describe = |it: &Observation| finding(&evidence.cve, it, mark, readings, least);
+        let (shown, rest) = group.split_at(group.len().min(MAX_SHOWN));
+        let rest = rest.iter().cloned().reduce(merge).map(|sum| Finding {
+            text: format!("{} more like these.", sum.measure.unwrap_or(1)),
+            ..describe(&Observation { id: None, author: None, link: None, ..sum })
+        });
+        let list =
+            if mark.uncounted == Some(Uncounted::Denial) { &mut denials } else { &mut found };
+        list.extend(shown.iter().map(describe).chain(rest));
+    }
     (denials, found)
 }
 
-fn summaries(evidence: &Evidence, policy: &Policy) -> Vec<Finding> {
-    let vendor = evidence.vendor_exploited.then(|| {
-        let page =
-            format!("https://msrc.microsoft.com/update-guide/vulnerability/{}", evidence.cve);
-        Finding::new(Reason::VendorExploited, "Marked as exploited.", evidence.vendor_date)
-            .linking(Some(&page))
-    });
-    let field = evidence.ransomware_field.as_deref().map(str::trim).filter(|f| !f.is_empty());
-    let ransomware = field.map(|field| {
-        let text = format!("Use by ransomware is \"{field:.80}\".");
-        let finding = Finding::new(Reason::KnownRansomware, text, evidence.shadowserver_date);
-        Finding { counted: policy.asserts_ransomware(field), ..finding }
-    });
-    let surge = evidence.surge.then(|| Finding {
-        votes_as: Some(Network::Shadowserver),
-        ..Finding::new(Reason::ShadowserverSurge, "A surge of attacks.", evidence.surge_date)
-    });
-    [vendor, ransomware, surge].into_iter().flatten().collect()
+/// Oldest first, and the same whatever order the rows came in.
+fn order(it: &Observation) -> impl Ord {
+    (it.first.unwrap_or(i64::MAX), &it.id, &it.link, &it.words, &it.author)
 }
 
-fn readings(evidence: &Evidence, policy: &Policy) -> Vec<Finding> {
-    let (least, depth) = (&policy.thresholds, Depth::to_show(policy));
-    let at_least = |count, cap| if count == cap { "at least " } else { "" };
-    let shadowserver = |text: String, measured, threshold| {
-        Finding::new(Reason::ShadowserverSighting, text, evidence.shadowserver_date).reading(
-            measured,
-            threshold,
-            Network::Shadowserver,
-        )
-    };
-    let average = |measured, days, threshold| {
-        let addresses = counted(measured, "attacking address", "attacking addresses");
-        shadowserver(format!("{addresses} a day, over {days} days."), measured, threshold)
-    };
-    let (addresses, days) = (evidence.crowdsec_addresses, evidence.attack_days);
-    let crowdsec = (addresses > 0).then(|| {
-        let text = format!(
-            "Attacks from {}{}.",
-            at_least(addresses, depth.addresses),
-            counted(addresses, "address", "addresses")
-        );
-        Finding::new(Reason::CrowdsecSighting, text, evidence.crowdsec_date).reading(
-            addresses,
-            least.crowdsec_addresses,
-            Network::CrowdSec,
-        )
-    });
-    let series = (days > 0).then(|| {
-        let text =
-            format!("Attacks on {}{}.", at_least(days, depth.days), counted(days, "day", "days"));
-        shadowserver(text, days, least.sustained_days)
-    });
-    let mass = (evidence.average_7_days).map(|measured| Finding {
-        tier: Tier::A,
-        ..average(measured, 7, least.mass_7_day_average)
-    });
-    let sustained = (evidence.average_30_days)
-        .map(|measured| average(measured, 30, least.sustained_30_day_average));
-    [mass, crowdsec, series, sustained].into_iter().flatten().collect()
+/// With both its dates, if it has any that is possible.
+fn dated(it: &Observation, possible: PossibleDates) -> Observation {
+    let times = it.days.iter().copied().chain(it.first).chain(it.last);
+    let times = times.filter_map(|time| possible.keep(time));
+    Observation { first: times.clone().min(), last: times.max(), ..it.clone() }
+}
+
+fn merge(sum: Observation, next: Observation) -> Observation {
+    let measure = Some(sum.measure.unwrap_or(1) + next.measure.unwrap_or(1));
+    Observation { measure, last: sum.last.max(next.last), ..sum }
+}
+
+/// Each distinct sighting, under its observer's name. A sensor can be relayed thousands of times,
+/// so relays become one for each observer.
+fn sightings(all: Vec<Observation>, are_relays: bool) -> Vec<Observation> {
+    let (mut seen, mut places, mut shown) =
+        (BTreeSet::new(), BTreeMap::new(), Vec::<Observation>::new());
+    for it in all {
+        // An address is one report whenever it is delivered. Other text may recur with a new day.
+        let is_address = it.link.as_deref().is_some_and(|link| link.starts_with("http"));
+        let day = it.first.filter(|_| !is_address || are_relays).map(midnight);
+        if !seen.insert((it.words.clone(), it.link.clone(), day)) {
+            continue;
+        }
+        let it = Observation { author: Some(observer(it.link.as_deref())), measure: Some(1), ..it };
+        let at = *places.entry((it.words.clone(), it.author.clone())).or_insert(shown.len());
+        match shown.get_mut(at).filter(|_| are_relays) {
+            Some(sum) => *sum = merge(sum.clone(), it),
+            None => shown.push(it),
+        }
+    }
+    shown
 }
 
 /// Who made a sighting, from its free-text source: a host, or the words before any detail.
@@ -170,69 +141,32 @@ pub(crate) fn observer(source: Option<&str>) -> String {
     if name.is_empty() { "no source".to_owned() } else { format!("{name:.80}") }
 }
 
-/// One finding for each kind, vote and observer, since a sensor can be relayed thousands of times.
-fn grouped(mut reports: Vec<Report>, policy: &Policy) -> Vec<Finding> {
-    reports.sort_unstable_by(|a, b| {
-        let order =
-            |one: &Report| (one.date.filter(|&date| date > 0).unwrap_or(i64::MAX), one.count);
-        (order(a), &a.url).cmp(&(order(b), &b.url))
-    });
-    let mut groups = BTreeMap::<_, BTreeMap<String, Report>>::new();
-    for report in reports {
-        let vote = policy.vote(report.url.as_deref()).filter(|_| report.kind.is_sighting());
-        let observers = groups.entry((report.kind, vote)).or_default();
-        let name = Some(observer(report.url.as_deref()))
-            .filter(|name| observers.len() < MOST_SHOWN || observers.contains_key(name));
-        let count = report.count;
-        (observers.entry(name.unwrap_or_else(|| "other sources".to_owned())))
-            .and_modify(|first| first.count += count)
-            .or_insert(report);
+fn finding(
+    cve: &str,
+    it: &Observation,
+    mark: Mark,
+    readings: &Readings,
+    least: &Thresholds,
+) -> Finding {
+    let (said_by, counts_toward) = (it.source.spec(), mark.source.spec());
+    let is_weighed = matches!(mark.uncounted, None | Some(Uncounted::BelowThreshold));
+    let threshold =
+        counts_toward.criterion.threshold().filter(|_| is_weighed).map(|_| least.of(mark.source));
+    let own_link = it.link.as_deref().and_then(advisory::web_address).map(String::from);
+    Finding {
+        evidence_source: mark.source,
+        reason: counts_toward.reason,
+        tier: counts_toward.tier,
+        counted: mark.uncounted.is_none(),
+        why: readings.why_not(mark, least),
+        source: said_by.publisher.to_owned(),
+        observer: it.author.clone(),
+        text: (said_by.says)(it),
+        date: day(it.first),
+        last_date: day(it.last),
+        link: own_link.or_else(|| (counts_toward.page)(cve, it)),
+        measured: threshold.map(|_| readings.amount(mark.source)).or(it.measure),
+        threshold,
+        votes_as: counts_toward.network.filter(|_| mark.uncounted.is_none()),
     }
-    let each = groups.into_iter().flat_map(|((_, votes_as), observers)| {
-        observers
-            .into_iter()
-            .map(move |(name, first)| Finding { votes_as, ..report(&first, &name) })
-    });
-    each.collect()
-}
-
-fn report(first: &Report, observer: &str) -> Finding {
-    let sightings = |kind: &str| {
-        let count = counted(first.count, "sighting", "sightings");
-        (Reason::MispSighting, format!("{count} marked {kind}, from {observer}."))
-    };
-    let said = |reason, text: &str| (reason, text.to_owned());
-    let ((reason, text), counted) = match first.kind {
-        ReportKind::Gpz => (said(Reason::ZeroDayItw, "A zero-day used in the wild."), true),
-        ReportKind::Reported => (said(Reason::ReportedItw, "Exploited in the wild."), true),
-        ReportKind::Demonstrated => (said(Reason::DemonstratedExploit, "An exploit worked."), true),
-        ReportKind::Weaponised => (sightings("exploited"), true),
-        ReportKind::SightingConfirmed => (sightings("confirmed"), true),
-        ReportKind::SightingRefuted => (sightings("not exploited"), false),
-        ReportKind::SightingUnconfirmed => (sightings("not confirmed"), false),
-        ReportKind::FailedDemonstration => {
-            (said(Reason::DemonstratedExploit, "An attempt at an exploit failed."), false)
-        }
-        ReportKind::NotExploitedSaysVendor => {
-            (said(Reason::VendorExploited, "Not marked as exploited."), false)
-        }
-        ReportKind::FalsePositives => {
-            let count = counted(first.count, "sighting", "sightings");
-            ((Reason::CrowdsecSighting, format!("{count} flagged as false positives.")), false)
-        }
-    };
-    let measured = (reason.tier() == Tier::B).then_some(first.count);
-    Finding { counted, measured, ..Finding::new(reason, text, first.date) }
-        .linking(first.url.as_deref())
-}
-
-fn artefact(Artefact { reason, is_enabled, id, title, url, date }: Artefact) -> Finding {
-    let name = match title {
-        _ if reason == Reason::YaraRule => "A rule names it.".to_owned(),
-        Some(title) => format!("{title:.220} ({id:.120})"),
-        None => format!("{id:.220}"),
-    };
-    let text = if is_enabled { name } else { format!("Disabled: {name}") };
-    Finding { counted: is_enabled, date, ..Finding::new(reason, text, None) }
-        .linking(url.as_deref())
 }

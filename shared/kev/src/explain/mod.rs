@@ -1,24 +1,27 @@
 //! Why a CVE is listed or is not: the run's own rule, put to the evidence as it is now.
 
 mod findings;
+mod sentences;
 
-use advisory::{CveId, Year};
-use chrono::{DateTime, Utc};
+use advisory::CveId;
+use chrono::{DateTime, NaiveDate, Utc};
+use entry::{Title, choose_title};
 pub use findings::Finding;
 pub(crate) use findings::observer;
+use rule::{
+    Exclusion, Missing, Network, Path, PossibleDates, Readings, Reasons, evaluate, missing,
+};
 use serde::Serialize;
 use sqlx::{Connection, PgConnection, types::Json};
 use utoipa::ToSchema;
 
-pub use crate::store::reports::AuthorityListing;
+pub use crate::store::context::{CitedReport, OtherListing};
 use crate::{
     changes::{self, Event, Window},
-    entry::{Title, admission_sentence, choose_title},
-    rule::{Exclusion, Missing, Network, Path, Verdict, evaluate, missing},
-    store::{self, entries::Standing, facts::Depth, history::describe_difference},
+    store::{self, evidence::Depth},
 };
 
-const MOST_EVENTS: u32 = 500;
+const MAX_EVENTS: u32 = 500;
 
 /// Where a CVE stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, strum::Display)]
@@ -41,19 +44,44 @@ pub enum Status {
     Unsupported,
 }
 
+/// Whether there is anything to go by. Without it, a CVE's absence from the list says nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Coverage {
+    /// Something is stored on this CVE.
+    Known,
+    /// Nothing is, though there is on others.
+    UnknownId,
+    /// No feed has been imported.
+    EmptyDatabase,
+}
+
+/// An authority's listing of a CVE.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuthorityListing {
+    /// `CISA` or `ENISA`.
+    pub authority: String,
+    /// The day that it gives.
+    pub date_added: Option<NaiveDate>,
+}
+
 /// All that bears on one CVE's place in the catalogue.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Explanation {
     /// The CVE.
-    pub cve_id: String,
+    #[schema(value_type = String)]
+    pub cve_id: CveId,
     /// Whether it is served now.
     pub listed: bool,
     /// Whether the evidence, as it is now, meets the rule.
     pub qualifies: bool,
     /// Where it stands.
     pub status: Status,
-    /// The same, with the cause, in a sentence.
+    /// Whether anything is stored on it.
+    pub coverage: Coverage,
+    /// Where it stands, with the cause, in a sentence.
     pub summary: String,
     /// Set where the next run will not find what the last one did.
     pub changed_since_run: Option<String>,
@@ -62,7 +90,7 @@ pub struct Explanation {
     /// The branch of the rule that admits it.
     pub path: Option<Path>,
     /// Every reason that applies.
-    pub reasons: Vec<String>,
+    pub reasons: Reasons,
     /// The networks that vote for it.
     pub networks: Vec<Network>,
     /// What was seen, whether or not it reaches its threshold.
@@ -77,72 +105,64 @@ pub struct Explanation {
     pub cvss_score: Option<f64>,
     /// The authorities that list it.
     pub authorities: Vec<AuthorityListing>,
+    /// Every other catalogue that lists it, the authorities among them.
+    pub also_listed_by: Vec<OtherListing>,
+    /// What else is linked to it that the rule does not read, in sentences.
+    pub also_stored: Vec<String>,
     /// Its last 500 events, oldest first.
     pub history: Vec<Event>,
     /// The credits that must be shown with this.
     pub attributions: Vec<&'static str>,
 }
 
+impl Explanation {
+    /// Where it stands, in a few words.
+    pub fn heading(&self) -> String {
+        match self.coverage {
+            Coverage::Known => self.status.to_string(),
+            Coverage::UnknownId => "Nothing is stored on it".to_owned(),
+            Coverage::EmptyDatabase => "The database is empty".to_owned(),
+        }
+    }
+}
+
 /// Explains a CVE under the active policy, from one snapshot.
 pub async fn explain(
     connection: &mut PgConnection,
     cve: &CveId,
-    now: Year,
+    now: DateTime<Utc>,
 ) -> sqlx::Result<Explanation> {
     let mut snapshot = connection.begin_with(database::SNAPSHOT).await?;
     let (cves, no_row) = ([cve.to_string()], || sqlx::Error::RowNotFound);
     let policy = store::policy::active(&mut snapshot).await?;
-    let facts = store::facts::read(&mut snapshot, &cves, Depth::to_show(&policy)).await?;
-    let facts = facts.into_iter().next().ok_or_else(no_row)?;
-    let mut evidence = facts.clone().into_evidence();
-    evidence.keep_one_sighting_for_each_vote(&policy);
+    let evidence = store::evidence::read(&mut snapshot, &cves, Depth::ToShow, now)
+        .await?
+        .pop()
+        .ok_or_else(no_row)?;
     let (_, Json(texts)) =
-        store::facts::texts(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
+        store::texts::read(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
     let standing = store::entries::standing(&mut snapshot, cve).await?;
-    let mut reports = store::reports::of(&mut snapshot, cve).await?;
-    reports.extend(facts.split().0);
-    let artefacts = store::artefacts::of(&mut *snapshot, &[cve.as_str()]).await?;
-    let authorities = store::reports::authorities(&mut snapshot, cve).await?;
+    let listings = store::context::listings(&mut snapshot, cve).await?;
+    let linked = store::context::linked_by_source(&mut snapshot, cve).await?;
     let veto = store::suppression::in_force(&mut *snapshot, Some(cve)).await?.pop();
     let latest = Window {
         cve: Some(cve.to_string()),
         newest_first: true,
-        limit: Some(MOST_EVENTS),
+        limit: Some(MAX_EVENTS),
         ..Window::default()
     };
     let mut history = changes::read(&mut *snapshot, &latest).await?.changes;
     history.reverse();
     let attributions = store::catalogue::attributions(&mut *snapshot).await?;
+    let is_mentioned = standing.is_stored()
+        || !(evidence.observations.is_empty() && listings.is_empty() && history.is_empty());
+    let coverage =
+        if is_mentioned { Coverage::Known } else { coverage(&mut snapshot, cve).await? };
     snapshot.commit().await?;
 
-    let verdict = evaluate(&evidence, &policy, now).unless_suppressed(standing.is_suppressed);
-    let status = status_of(&standing, &verdict);
-    let artefacts = artefacts.into_values().flatten().collect();
-    let (denials, found) = findings::all(&evidence, reports, artefacts, &policy);
-    Ok(Explanation {
-        cve_id: cve.to_string(),
-        listed: status == Status::Listed,
-        qualifies: verdict.admission.is_ok(),
-        status,
-        summary: summary(status, &verdict, &authorities, veto.map(|veto| veto.why)),
-        changed_since_run: change_since_run(status, &standing, &verdict),
-        last_evaluated_at: standing.last_evaluated_at.and_then(store::time),
-        path: verdict.admission.ok(),
-        reasons: verdict.reason_names(),
-        networks: verdict.networks.into_iter().collect(),
-        evidence: found,
-        denials,
-        missing: missing(&evidence, standing.is_suppressed, &policy, now),
-        title: choose_title(cve.as_str(), &texts, &policy),
-        cvss_score: evidence.score,
-        authorities,
-        history,
-        attributions,
-    })
-}
-
-fn status_of(standing: &Standing, verdict: &Verdict) -> Status {
-    match (standing.reasons.is_some(), standing.has_authority, verdict.admission) {
+    let readings = Readings::of(&evidence, &policy, now);
+    let verdict = evaluate(&readings, &policy).unless_suppressed(standing.is_suppressed);
+    let status = match (standing.is_stored(), standing.has_authority, verdict.admission) {
         (.., Err(Exclusion::Suppressed)) => Status::Suppressed,
         (true, true, _) => Status::Graduated,
         (true, false, _) => Status::Listed,
@@ -150,47 +170,50 @@ fn status_of(standing: &Standing, verdict: &Verdict) -> Status {
         (false, false, Ok(_)) => Status::AwaitingRun,
         (false, false, Err(Exclusion::Rejected)) => Status::Rejected,
         (false, false, Err(_)) => Status::Unsupported,
-    }
-}
-
-fn summary(
-    status: Status,
-    verdict: &Verdict,
-    authorities: &[AuthorityListing],
-    veto: Option<String>,
-) -> String {
-    let names = Vec::from_iter(authorities.iter().map(|one| one.authority.as_str())).join(" and ");
-    match (status, verdict.admission) {
-        (Status::Graduated, _) => {
-            format!("Withheld because it has graduated: it is now listed by {names}.")
-        }
-        (Status::AlreadyListed, _) => format!(
-            "Known to be exploited, and listed by {names}. This catalogue holds only what no authority lists."
+    };
+    let (denials, found) =
+        findings::all(&evidence, &readings, &policy.thresholds, PossibleDates::at(now));
+    let authorities = listings.iter().filter(|listing| listing.is_authority);
+    Ok(Explanation {
+        cve_id: cve.clone(),
+        listed: status == Status::Listed,
+        qualifies: verdict.admission.is_ok(),
+        status,
+        coverage,
+        summary: sentences::summary(
+            status,
+            coverage,
+            &verdict,
+            &listings,
+            veto.map(|veto| veto.why),
         ),
-        (Status::Suppressed, _) => {
-            format!("Withheld because an analyst has suppressed it: {}", veto.unwrap_or_default())
-        }
-        (Status::Listed, Ok(path)) => admission_sentence(path, verdict),
-        (Status::Listed, Err(why)) => format!("Still listed, though {why}."),
-        (_, Ok(_)) => "Not listed yet, though its evidence meets the rule.".to_owned(),
-        (_, Err(why)) => format!("Not listed, because {why}."),
-    }
+        changed_since_run: sentences::change_since_run(status, &standing, &verdict),
+        last_evaluated_at: standing.last_evaluated_at.and_then(store::time),
+        path: verdict.admission.ok(),
+        reasons: verdict.reasons,
+        networks: verdict.networks.into_iter().collect(),
+        evidence: found,
+        denials,
+        missing: missing(&readings, standing.is_suppressed, &policy),
+        title: choose_title(cve, &texts, &policy),
+        cvss_score: evidence.score,
+        authorities: authorities
+            .map(|it| AuthorityListing { authority: it.name(), date_added: it.date_added })
+            .collect(),
+        also_listed_by: listings,
+        also_stored: sentences::also_stored(&linked, &evidence),
+        history,
+        attributions,
+    })
 }
 
-fn change_since_run(status: Status, standing: &Standing, verdict: &Verdict) -> Option<String> {
-    let Some(before) = &standing.reasons else {
-        let new = "No run has seen this evidence. The next will list it.";
-        return (status == Status::AwaitingRun).then(|| new.to_owned());
-    };
-    let difference = describe_difference(before, &verdict.reason_names());
-    let outlook = match verdict.admission {
-        Ok(path) if difference.is_empty() && standing.path.is_none_or(|was| was == path) => {
-            return None;
+/// For a CVE with no evidence, listing or history.
+async fn coverage(connection: &mut PgConnection, cve: &CveId) -> sqlx::Result<Coverage> {
+    Ok(match store::context::advisories(connection, cve).await? {
+        (true, _) => Coverage::Known,
+        (_, false) if store::evidence::stores_with_rows(connection).await?.is_empty() => {
+            Coverage::EmptyDatabase
         }
-        Ok(_) => "The next run will update it.",
-        Err(Exclusion::Suppressed) => return None,
-        Err(_) => "The next run will remove it, unless a prune guard refuses.",
-    };
-    let sentences = ["The evidence has changed since a run last stored it.", &difference, outlook];
-    Some(Vec::from_iter(sentences.into_iter().filter(|one| !one.is_empty())).join(" "))
+        _ => Coverage::UnknownId,
+    })
 }

@@ -1,47 +1,26 @@
 //! GCVE BCP-07 assertions, in which each piece of evidence claims no more than it shows.
 
+use rule::{Signal, Source};
 use serde_json::{Value, json};
 use uuid::{Builder, Uuid};
 
 use super::credited;
-use crate::{
-    CatalogueEntry,
-    catalogue::{Found, evidence_among},
-    rule::Reason,
-};
-
-const SUCCESS: &str = "successful_exploitation";
-const ATTEMPTS: &str = "in_the_wild_attempts";
-const WEAPON: &str = "weaponized_exploit_available";
-
-/// The type and signal. A sensor sees attempts, never a compromise, and a detection signals nothing.
-fn classify(reason: Reason) -> Option<(&'static str, Option<&'static str>)> {
-    use Reason::*;
-    Some(match reason {
-        VendorExploited => ("vendor_report", Some(SUCCESS)),
-        ZeroDayItw => ("research_report", Some(SUCCESS)),
-        ReportedItw | KnownRansomware => ("public_report", Some(SUCCESS)),
-        DemonstratedExploit => ("research_report", Some(WEAPON)),
-        CrowdsecSighting => ("telemetry", Some(ATTEMPTS)),
-        MispSighting => ("public_report", Some(ATTEMPTS)),
-        ShadowserverSighting | ShadowserverSurge => ("honeypot", Some(ATTEMPTS)),
-        MetasploitModule | ExploitdbVerified => ("public_report", Some(WEAPON)),
-        SnortRule | NucleiTemplate | NseScript | YaraRule => ("public_report", None),
-        MultiSourceSighting | CriticalCvss => return None,
-    })
-}
+use crate::{CatalogueEntry, catalogue::Found};
 
 pub(super) fn assertion(entry: &CatalogueEntry, found: &Found) -> Value {
-    let evidence = Vec::from_iter(evidence_among(&entry.reasons).filter_map(|reason| {
-        let (kind, signal) = classify(reason)?;
-        let details = json!({"reason": reason, "tier": reason.tier()});
-        let mut item = json!({"type": kind, "source": reason.source(), "details": details});
+    let specs = Vec::from_iter(entry.evidence().map(Source::spec));
+    let mut evidence = Vec::from_iter(specs.iter().map(|spec| {
+        let (kind, signal) = spec.bcp07;
+        let details = json!({"reason": spec.reason, "tier": spec.reason.tier()});
+        let mut item = json!({"type": kind, "source": spec.publisher, "details": details});
         if let Some(signal) = signal {
-            item["signal"] = json!(signal);
+            item["signal"] = json!(signal.to_string());
         }
-        Some(item)
+        item
     }));
-    let is_confirmed = evidence.iter().any(|item| item["signal"] == SUCCESS);
+    evidence.dedup();
+    let is_confirmed =
+        specs.iter().any(|spec| spec.bcp07.1 == Some(Signal::SuccessfulExploitation));
     let cve = &entry.cve_id;
     // Shaped as the version 4 that the format asks for, but the same in every export.
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("kevctl:assertion:{cve}").as_bytes());

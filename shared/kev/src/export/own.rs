@@ -3,11 +3,12 @@
 use std::{collections::HashMap, io};
 
 use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
+use rule::Source;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{credited, sheet};
-use crate::{CatalogueEntry, artefacts::Artefact, catalogue::Found, rule::Reason};
+use crate::{CatalogueEntry, artefacts::Artefact, catalogue::Found};
 
 /// A page of the catalogue.
 #[derive(Debug, Serialize, ToSchema)]
@@ -81,13 +82,11 @@ impl<'a> Document<'a> {
     pub fn with_references(mut self, artefacts: &HashMap<String, Vec<Artefact>>) -> Self {
         for item in &mut self.items {
             let all = artefacts.get(&item.entry.cve_id).into_iter().flatten();
-            let giving = |reason| {
-                all.clone().filter(|one| one.reason == reason && one.is_enabled).cloned().collect()
-            };
+            let giving = |source| all.clone().filter(|one| one.source == source).cloned().collect();
             item.references = Some(References {
-                snort: giving(Reason::SnortRule),
-                nuclei: giving(Reason::NucleiTemplate),
-                metasploit: giving(Reason::MetasploitModule),
+                snort: giving(Source::Snort),
+                nuclei: giving(Source::Nuclei),
+                metasploit: giving(Source::Metasploit),
             });
         }
         self

@@ -2,11 +2,12 @@
 
 use chrono::{DateTime, Utc};
 use fanout::{Job, Run, StoredObject, ledger};
+use rule::Refusal;
 use serde_json::json;
 use sqlx::PgConnection;
 
 use super::{KevDetails, KevJob, Settings, prune::Pruned, shard::Quarantined};
-use crate::{CatalogueEntry, ChangeKind, rule::Refusal, store};
+use crate::{CatalogueEntry, ChangeKind, store};
 
 /// Three such lists fit in one notification.
 const MOST_NAMED: usize = 120;

@@ -1,9 +1,10 @@
 //! The KEV job's part of a run's summary.
 
+use rule::ReasonCounts;
 use serde::{Deserialize, Serialize};
 
 use super::Mode;
-use crate::{Change, ChangeKind, rule::ReasonCounts};
+use crate::{Change, ChangeKind};
 
 /// What a run did, or a dry run would.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,14 +2,12 @@
 
 use chrono::DateTime;
 use fanout::{Plan, Planned, Planning};
+use rule::{Baseline, Policy};
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool};
 
 use super::{KevRequest, Mode};
-use crate::{
-    rule::{Baseline, Policy},
-    store::{self, tracker::Tracker},
-};
+use crate::store::{self, tracker::Tracker};
 
 /// The terms of one run.
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,7 +39,7 @@ pub(super) async fn plan(
         return Ok(Planned::Skip(reason.to_owned()));
     }
     let after = tracker.checkpoint.filter(|_| request.mode == Mode::Resume);
-    let mut keys = store::facts::candidates(primary).await?;
+    let mut keys = store::evidence::candidates(primary).await?;
     if let Some(after) = &after {
         keys.retain(|cve| cve > after);
     }
@@ -55,7 +53,7 @@ pub(super) async fn plan(
         Some(saved) => saved,
         None => Baseline {
             reasons: store::baseline::stored_reasons(transaction).await?,
-            sources: store::baseline::sources_with_rows(transaction).await?,
+            sources: store::evidence::stores_with_rows(transaction).await?,
         },
     };
     if !request.dry_run {

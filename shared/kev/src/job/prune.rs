@@ -3,17 +3,14 @@
 use chrono::{DateTime, Utc};
 use database::isolate;
 use fanout::Run;
+use rule::{Baseline, PruneFacts, Refusal, decide_prune};
 use sqlx::PgConnection;
 
 use super::{
     Settings,
     shard::{self, Outcome, Quarantined},
 };
-use crate::{
-    Change, ChangeKind,
-    rule::{Baseline, PruneFacts, Refusal, decide_prune},
-    store,
-};
+use crate::{Change, ChangeKind, store};
 
 /// What came of the entries that the shards found stale.
 #[derive(Debug, Default)]
@@ -36,7 +33,7 @@ pub(super) async fn prune(
     let (mut stale, mut quarantined) = still_stale(transaction, run, &total.stale).await?;
     let evidence_now = Baseline {
         reasons: total.reasons.clone(),
-        sources: store::baseline::sources_with_rows(transaction).await?,
+        sources: store::evidence::stores_with_rows(transaction).await?,
     };
     let collapses = run.settings.baseline.collapses(&evidence_now);
     let decision = decide_prune(PruneFacts {
@@ -82,8 +79,8 @@ async fn still_stale(
     let stale = judged.into_iter().filter_map(|one| {
         let standing = &standings[&one.evidence.cve];
         let verdict = one.verdict.unless_suppressed(standing.is_suppressed);
-        let (before, reasons) = (standing.reasons.as_deref()?, verdict.reason_names());
-        let difference = store::history::describe_difference(before, &reasons);
+        let reasons = verdict.reasons;
+        let difference = reasons.difference_from(&standing.reasons()?);
         let cause = format!("Removed because {}. {difference}", verdict.admission.err()?)
             .trim_end()
             .to_owned();

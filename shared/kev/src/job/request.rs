@@ -2,9 +2,8 @@
 
 use std::num::NonZeroUsize;
 
+use rule::Policy;
 use serde::{Deserialize, Serialize};
-
-use crate::rule::Policy;
 
 const DEFAULT_SHARD_SIZE: NonZeroUsize = NonZeroUsize::new(800).expect("not zero");
 

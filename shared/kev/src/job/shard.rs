@@ -2,9 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use advisory::CveId;
 use chrono::{DateTime, Utc};
 use database::{Database, isolate};
+use entry::{Entry, Texts};
 use fanout::{Applied, Run};
+use rule::{Evidence, Readings, ReasonCounts, Reasons, Verdict, evaluate};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sqlx::{PgConnection, types::Json};
@@ -12,9 +15,7 @@ use sqlx::{PgConnection, types::Json};
 use super::Settings;
 use crate::{
     Change, ChangeKind,
-    entry::{Entry, Texts},
-    rule::{Evidence, ReasonCounts, Verdict, evaluate},
-    store::{self, facts::Depth, history::describe_difference},
+    store::{self, evidence::Depth},
 };
 
 /// A CVE with the rule's verdict on its evidence.
@@ -70,13 +71,14 @@ pub(super) async fn judge(
     run: &Run<Settings>,
     cves: &[String],
 ) -> sqlx::Result<(Vec<Judged>, Vec<Quarantined>)> {
-    let policy = &run.settings.policy;
-    let read = isolate(transaction, cves, policy, |c, cves, policy| {
-        Box::pin(store::facts::evidence(c, cves, Depth::to_judge(policy)))
+    let (policy, now) = (&run.settings.policy, run.started_at);
+    let terms = (Depth::ToJudge(policy.thresholds), now);
+    let read = isolate(transaction, cves, &terms, |c, cves, &(depth, now)| {
+        Box::pin(store::evidence::read(c, cves, depth, now))
     })
     .await?;
     let judged = read.done.into_iter().flatten().map(|evidence| {
-        let verdict = evaluate(&evidence, policy, run.started_at.into());
+        let verdict = evaluate(&Readings::of(&evidence, policy, now), policy);
         Judged { evidence, verdict }
     });
     Ok((judged.collect(), read.rejected.into_iter().map(Quarantined::unread).collect()))
@@ -90,7 +92,7 @@ pub(super) async fn gather(
     // The famous CVEs have most of the evidence, and the authorities list nearly all of them.
     let taken = store::entries::taken(database.primary(), cves).await?;
     let cves = Vec::from_iter(cves.iter().filter(|cve| !taken.contains(*cve)).cloned());
-    let mut snapshot = store::facts::begin_look_ups(database.evidence()).await?;
+    let mut snapshot = store::evidence::begin_look_ups(database.evidence()).await?;
     let (mut judged, mut quarantined) = judge(&mut snapshot, run, &cves).await?;
     let qualifying: Vec<String> = judged
         .iter()
@@ -98,7 +100,7 @@ pub(super) async fn gather(
         .map(|one| one.evidence.cve.clone())
         .collect();
     let read = isolate(&mut snapshot, &qualifying, &(), |c, cves, ()| {
-        Box::pin(store::facts::texts(c, cves))
+        Box::pin(store::texts::read(c, cves))
     })
     .await?;
     snapshot.commit().await?;
@@ -127,28 +129,28 @@ pub(super) async fn apply(
     let cves: Vec<&str> = judged.iter().map(|one| one.evidence.cve.as_str()).collect();
     let standings = store::entries::standings(transaction, &cves).await?;
 
-    let (mut entries, mut sources) = (Vec::new(), HashMap::new());
+    let (mut entries, mut evidence) = (Vec::new(), HashMap::new());
     for one in &judged {
         let cve = &one.evidence.cve;
         let standing = &standings[cve];
         let verdict = one.verdict.clone().unless_suppressed(standing.is_suppressed);
         let entry = texts.get(cve).and_then(|Json(texts)| {
             Entry::compose(
-                cve,
+                CveId::canonical(cve, run.started_at.into()).ok()?,
                 &verdict,
                 texts,
                 standing.dates(),
                 &run.settings.policy,
-                now.timestamp(),
+                now,
             )
         });
-        match (entry, standing.reasons.is_some()) {
+        match (entry, standing.is_stored()) {
             (None, true) => outcome.stale.push(cve.clone()),
             (None, false) => {}
             (Some(_), false) if standing.has_authority => outcome.already_listed += 1,
             (Some(entry), _) => {
                 entries.push(entry);
-                sources.insert(cve, one);
+                evidence.insert(cve.as_str(), &one.evidence);
             }
         }
     }
@@ -160,17 +162,18 @@ pub(super) async fn apply(
             Box::pin(store::entries::upsert(c, entries, now))
         });
         for (entry, error) in stored.await?.rejected {
-            let inputs = json!({ "evidence": sources[&entry.cve].evidence, "texts": texts[&entry.cve], "row": entry });
-            outcome.quarantined.push(Quarantined { cve: entry.cve.clone(), error, inputs });
+            let cve = entry.cve.as_str();
+            let inputs = json!({ "evidence": evidence[cve], "texts": texts[cve], "row": entry });
+            outcome.quarantined.push(Quarantined { cve: cve.to_owned(), error, inputs });
             rejected.insert(&entry.cve);
         }
     }
 
     let mut changes = Vec::new();
     for entry in entries.iter().filter(|entry| !rejected.contains(&entry.cve)) {
-        let before = standings[&entry.cve].reasons.as_deref();
+        let before = standings[entry.cve.as_str()].reasons();
         *(if before.is_some() { &mut outcome.kept } else { &mut outcome.added }) += 1;
-        for &reason in &sources[&entry.cve].verdict.reasons {
+        for &reason in entry.reasons.iter() {
             *outcome.reasons.entry(reason).or_default() += 1;
         }
         changes.extend(change_of(entry, before));
@@ -183,11 +186,11 @@ pub(super) async fn apply(
     Ok(Applied { processed, outcome })
 }
 
-fn change_of(entry: &Entry, before: Option<&[String]>) -> Option<Change> {
+fn change_of(entry: &Entry, before: Option<Reasons>) -> Option<Change> {
     let (kind, cause) = match before {
         None => (ChangeKind::Listed, entry.notes.clone()),
         Some(before) if before == entry.reasons => return None,
-        Some(before) => (ChangeKind::ReasonsChanged, describe_difference(before, &entry.reasons)),
+        Some(before) => (ChangeKind::ReasonsChanged, entry.reasons.difference_from(&before)),
     };
-    Some(Change { cve_id: entry.cve.clone(), kind, reasons: entry.reasons.clone(), cause })
+    Some(Change { cve_id: entry.cve.to_string(), kind, reasons: entry.reasons.clone(), cause })
 }

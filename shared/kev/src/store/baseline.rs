@@ -1,11 +1,8 @@
 //! The state of the evidence as a whole, and the saved picture of it that the collapse guard compares with.
 
-use std::collections::BTreeSet;
-
 use chrono::{DateTime, Utc};
+use rule::{Baseline, ReasonCounts};
 use sqlx::{PgConnection, types::Json};
-
-use crate::rule::{Baseline, ReasonCounts};
 
 pub(crate) async fn saved(connection: &mut PgConnection) -> sqlx::Result<Option<Baseline>> {
     let saved: Option<Json<Baseline>> =
@@ -65,12 +62,4 @@ pub(crate) async fn awaits_cisa(connection: &mut PgConnection) -> sqlx::Result<b
     )
     .fetch_one(connection)
     .await
-}
-
-pub(crate) async fn sources_with_rows(
-    connection: &mut PgConnection,
-) -> sqlx::Result<BTreeSet<String>> {
-    let names: Vec<String> =
-        sqlx::query_scalar(include_str!("sources_with_rows.sql")).fetch_all(connection).await?;
-    Ok(names.into_iter().collect())
 }

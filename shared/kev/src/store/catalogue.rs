@@ -1,12 +1,12 @@
 //! Reading the published catalogue, always through the views that withhold.
 
 use chrono::NaiveDate;
+use rule::Reason;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
-pub use super::published::{CatalogueEntry, evidence_among};
-use crate::rule::Reason;
+pub use super::published::CatalogueEntry;
 
 /// Whose catalogue a row is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema, strum::IntoStaticStr)]

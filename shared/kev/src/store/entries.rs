@@ -3,12 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use advisory::CveId;
+use entry::{Entry, FixedDates};
+use rule::{Path, Reasons};
 use sqlx::{PgConnection, PgPool};
-
-use crate::{
-    entry::{Entry, FixedDates},
-    rule::Path,
-};
 
 /// What the primary says of a CVE, apart from its evidence.
 #[derive(Debug, Default, sqlx::FromRow)]
@@ -16,15 +13,27 @@ pub(crate) struct Standing {
     cve: String,
     date_added: Option<i64>,
     first_listed_at: Option<i64>,
-    /// Present exactly when it is stored.
-    pub(crate) reasons: Option<Vec<String>>,
-    pub(crate) path: Option<Path>,
+    reasons: Option<Vec<String>>,
+    path: Option<String>,
     pub(crate) last_evaluated_at: Option<i64>,
     pub(crate) has_authority: bool,
     pub(crate) is_suppressed: bool,
 }
 
 impl Standing {
+    pub(crate) fn is_stored(&self) -> bool {
+        self.reasons.is_some()
+    }
+
+    /// Present exactly when it is stored.
+    pub(crate) fn reasons(&self) -> Option<Reasons> {
+        self.reasons.clone().map(Reasons::from)
+    }
+
+    pub(crate) fn path(&self) -> Option<Path> {
+        self.path.as_deref()?.parse().ok()
+    }
+
     pub(crate) fn dates(&self) -> FixedDates {
         FixedDates { date_added: self.date_added, first_listed_at: self.first_listed_at }
     }
@@ -86,7 +95,7 @@ pub(crate) async fn upsert(
     let times = |of: fn(&Entry) -> i64| Vec::from_iter(entries.iter().map(of));
     sqlx::query(include_str!("upsert.sql"))
         .bind(now)
-        .bind(texts(|entry| &entry.cve))
+        .bind(texts(|entry| entry.cve.as_str()))
         .bind(texts(|entry| &entry.vendor))
         .bind(texts(|entry| &entry.product))
         .bind(texts(|entry| &entry.name))
@@ -100,6 +109,7 @@ pub(crate) async fn upsert(
         .bind(times(|entry| entry.date_added))
         .bind(times(|entry| entry.due_date))
         .bind(times(|entry| entry.first_listed_at))
+        .bind(made(|entry| Vec::from_iter(entry.sources.iter().map(<&str>::from)).join(",")))
         .execute(transaction)
         .await?;
     Ok(())

@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use fanout::RunId;
+use rule::Reasons;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, types::Json};
 
@@ -47,7 +48,8 @@ pub struct Change {
     /// What happened.
     pub kind: ChangeKind,
     /// The reasons that apply after it.
-    pub reasons: Vec<String>,
+    #[sqlx(try_from = "Vec<String>")]
+    pub reasons: Reasons,
     /// Why, in words.
     pub cause: String,
 }
@@ -158,19 +160,4 @@ pub(crate) async fn made_by(
         .bind(runs)
         .fetch_all(connection)
         .await
-}
-
-/// Say, "Gained snort_rule. Lost yara_rule."
-pub(crate) fn describe_difference(before: &[String], after: &[String]) -> String {
-    let only_in = |these: &[String], those: &[String]| {
-        these
-            .iter()
-            .filter(|reason| !those.contains(reason))
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    let parts = [("Gained", only_in(after, before)), ("Lost", only_in(before, after))];
-    let said = parts.iter().filter(|(_, reasons)| !reasons.is_empty());
-    said.map(|(verb, reasons)| format!("{verb} {reasons}.")).collect::<Vec<_>>().join(" ")
 }

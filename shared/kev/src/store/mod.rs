@@ -4,14 +4,15 @@ pub mod artefacts;
 pub(crate) mod baseline;
 pub mod catalogue;
 pub mod changes;
+pub(crate) mod context;
 pub(crate) mod entries;
-pub(crate) mod facts;
+pub(crate) mod evidence;
 pub(crate) mod history;
 pub(crate) mod policy;
 mod published;
-pub(crate) mod reports;
 pub mod statistics;
 pub mod suppression;
+pub(crate) mod texts;
 pub(crate) mod tracker;
 
 use chrono::{DateTime, NaiveDate, Utc};

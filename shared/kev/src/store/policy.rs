@@ -1,9 +1,8 @@
 //! The active policy. It lives in the database so that the CLI and the functions cannot disagree.
 
 use chrono::{DateTime, Utc};
+use rule::Policy;
 use sqlx::{PgConnection, types::Json};
-
-use crate::rule::Policy;
 
 /// The policy that runs use.
 pub async fn active(connection: &mut PgConnection) -> sqlx::Result<Policy> {

@@ -1,15 +1,12 @@
 //! An entry in the shape in which it is published.
 
 use chrono::{DateTime, NaiveDate, Utc};
+use entry::UNKNOWN;
+use rule::{Path, Reasons, Source};
 use serde::Serialize;
 use serde_json::Value;
 use sqlx::{FromRow, Row, postgres::PgRow};
 use utoipa::ToSchema;
-
-use crate::{
-    entry::UNKNOWN,
-    rule::{Path, Reason, Tier},
-};
 
 /// An entry as readers are given it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
@@ -29,13 +26,28 @@ pub struct CatalogueEntry {
     pub known_ransomware_campaign_use: String,
     pub notes: String,
     pub cwes: Vec<String>,
-    pub reasons: Vec<String>,
+    pub reasons: Reasons,
+    pub evidence_sources: Vec<Source>,
     pub path: Option<Path>,
     pub first_listed_at: DateTime<Utc>,
     pub last_evaluated_at: Option<DateTime<Utc>>,
 }
 
 impl CatalogueEntry {
+    /// The sources behind its reasons, in the reasons' order. A row that no run has evaluated has
+    /// only its reasons to go by.
+    pub fn evidence(&self) -> impl Iterator<Item = Source> {
+        self.reasons.iter().flat_map(|&reason| {
+            let known = self
+                .evidence_sources
+                .iter()
+                .copied()
+                .filter(|source| source.spec().reason == reason);
+            let known = Vec::from_iter(known);
+            if known.is_empty() { Vec::from_iter(Source::usual_for(reason)) } else { known }
+        })
+    }
+
     /// Both names, leaving out one that is unknown or that the other repeats.
     pub fn vendor_and_product(&self) -> String {
         let (vendor, product) = (self.vendor_project.as_str(), self.product.as_str());
@@ -47,18 +59,13 @@ impl CatalogueEntry {
     }
 }
 
-/// The reasons among these names that are evidence, which severity is not.
-pub fn evidence_among(names: &[String]) -> impl Iterator<Item = Reason> {
-    let known = names.iter().filter_map(|name| name.parse::<Reason>().ok());
-    known.filter(|reason| reason.tier() != Tier::D)
-}
-
 /// Lenient where another program may have written the row: one odd value must not hide the list.
 impl FromRow<'_, PgRow> for CatalogueEntry {
     fn from_row(row: &PgRow) -> sqlx::Result<Self> {
         let time = |column| row.try_get::<Option<i64>, _>(column).map(|s| s.and_then(super::time));
         let cwes: Option<Value> = row.try_get("cwes")?;
         let ransomware: Option<String> = row.try_get("known_ransomware_campaign_use")?;
+        let sources: Vec<String> = row.try_get("sources")?;
         Ok(Self {
             cve_id: row.try_get("cve_id")?,
             source: row.try_get("source")?,
@@ -72,8 +79,9 @@ impl FromRow<'_, PgRow> for CatalogueEntry {
             known_ransomware_campaign_use: ransomware.unwrap_or_else(|| UNKNOWN.to_owned()),
             notes: row.try_get::<Option<String>, _>("notes")?.unwrap_or_default(),
             cwes: cwes.and_then(|cwes| serde_json::from_value(cwes).ok()).unwrap_or_default(),
-            reasons: row.try_get("reasons")?,
-            path: row.try_get("path")?,
+            reasons: row.try_get::<Vec<String>, _>("reasons")?.into(),
+            evidence_sources: sources.iter().filter_map(|name| name.parse().ok()).collect(),
+            path: row.try_get::<Option<&str>, _>("path")?.and_then(|name| name.parse().ok()),
             first_listed_at: time("first_listed_at")?.unwrap_or_default(),
             last_evaluated_at: time("last_evaluated_at")?,
         })

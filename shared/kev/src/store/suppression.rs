@@ -101,7 +101,7 @@ async fn record(
     now: DateTime<Utc>,
 ) -> sqlx::Result<()> {
     let standing = entries::standing(transaction, cve).await?;
-    let reasons = standing.reasons.unwrap_or_default();
+    let reasons = standing.reasons().unwrap_or_default();
     let change = Change { cve_id: cve.to_string(), kind, reasons, cause };
     history::append(transaction, &[change], None, now).await
 }

@@ -1,5 +1,5 @@
 -- Everything that the catalogue row of each CVE in $1 could be worded from. The choosing is done
--- in Rust. The sub-select is there for the reason given in evidence.sql.
+-- in Rust. The sub-select is there for the reason given in evidence/select.rs.
 SELECT c.cve, json_build_object(
     'records', ARRAY(SELECT json_build_array(source, title, "affectedVendor", "affectedProduct")
                      FROM "CVEMetadata" WHERE "cveId" = c.cve),
@@ -13,6 +13,8 @@ SELECT c.cve, json_build_object(
                       FROM "CVEAffected" WHERE "cveId" = c.cve),
     'sensor', (SELECT json_build_array(vendor, product) FROM "ShadowserverExploitedVulnerability" WHERE "cveId" = c.cve),
     'weaknesses', ARRAY(SELECT "cweId" FROM "CVEProblemType" WHERE "cveId" = c.cve AND "cweId" IS NOT NULL),
+    'isRansomwareElsewhere', EXISTS (SELECT FROM "Kev" WHERE "cveID" = c.cve AND source <> 'vulnetix'
+                                     AND lower(trim("knownRansomwareCampaignUse")) = 'known' OFFSET 0),
     -- A bound of "*" means every later version, so it names no fix.
     'hasFix', EXISTS (SELECT FROM "CVEAffected" a JOIN "CVEAffectedVersion" v ON v."affectedId" = a.uuid
                       WHERE a."cveId" = c.cve

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use advisory::{Claim, NamedIds, Resolution};
+use advisory::NamedIds;
 use chrono::{DateTime, Utc};
 use database::isolate;
 use fanout::{Applied, Run};
+use resolver::{Claim, Resolution};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
@@ -65,7 +66,7 @@ pub(super) async fn apply(
     now: DateTime<Utc>,
 ) -> sqlx::Result<Applied<Outcome>> {
     if !run.dry_run {
-        advisory::lock_exploits(transaction, &gathered.uuids).await?;
+        resolver::lock_exploits(transaction, &gathered.uuids).await?;
     }
     let year = run.started_at.into();
     let records = records::load(transaction, &gathered.uuids, year).await?;
@@ -90,7 +91,7 @@ pub(super) async fn apply(
         .iter()
         .flatten()
         .map(|(id, origin)| Claim { exploit: origin.exploit.clone(), id: id.clone() });
-    let resolution = advisory::resolve(transaction, claims.collect()).await?;
+    let resolution = resolver::resolve(transaction, claims.collect()).await?;
 
     let mut steps = Vec::new();
     for (case, mut proposed) in cases.iter().zip(proposals) {

@@ -1,6 +1,7 @@
 //! What to do about one exploit. No I/O: the dry run and the real one share every line of it.
 
 use advisory::{AdvisoryId, Year};
+use rule::platform::exploit_source;
 use serde_json::json;
 
 use crate::{
@@ -29,7 +30,7 @@ pub(super) struct Case<'a> {
 
 /// Why pass 2 never applies to this record, whatever its body holds.
 pub(super) fn bar_to_recovery(record: &Record) -> Option<&'static str> {
-    if ["gpz", "circl-sighting"].contains(&record.source.as_str()) {
+    if [exploit_source::PROJECT_ZERO, exploit_source::CIRCL].contains(&record.source.as_str()) {
         Some("a link from this source is itself evidence of exploitation")
     } else if !record.named.plausible.is_empty() {
         Some("the record names an id of its own")

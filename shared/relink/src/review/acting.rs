@@ -67,7 +67,7 @@ pub(super) async fn lock(
 ) -> Result<Record, ReviewError> {
     acting.check()?;
     let uuids = [subject.uuid.to_owned()];
-    advisory::lock_exploits(transaction, &uuids).await?;
+    resolver::lock_exploits(transaction, &uuids).await?;
     let record = records::load(transaction, &uuids, acting.now.into()).await?.pop();
     let record = record.ok_or_else(|| ReviewError::NoSuchExploit(subject.uuid.to_owned()))?;
     if subject.version.is_some_and(|shown| shown != record.version()) {

@@ -1,6 +1,7 @@
 //! Linking an exploit to the advisories that a reviewer names.
 
-use advisory::{AdvisoryId, Claim, Resolved};
+use advisory::AdvisoryId;
+use resolver::{Claim, Resolved};
 use sqlx::{PgConnection, PgPool};
 
 use super::{Acting, ReviewError, Subject, acting::lock_to_decide, gcve::as_stored};
@@ -52,7 +53,7 @@ pub(super) async fn link(
     let names: Vec<&str> = ids.iter().map(AdvisoryId::as_str).collect();
     links::rule_back_in(transaction, &record.uuid, &names).await?;
     let claims = ids.iter().map(|id| Claim { exploit: record.uuid.clone(), id: id.clone() });
-    let resolution = advisory::resolve(transaction, claims.collect()).await?;
+    let resolution = resolver::resolve(transaction, claims.collect()).await?;
     let absent = resolution.iter().filter(|(_, resolved)| !matches!(resolved, Resolved::Held(_)));
     let absent: Vec<String> = absent.map(|(claim, _)| claim.id.to_string()).collect();
     if !absent.is_empty() {

@@ -1,6 +1,6 @@
 //! Deciding that no advisory applies, for one exploit or for all that a filter matches.
 
-use advisory::Claim;
+use resolver::Claim;
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 
@@ -48,7 +48,7 @@ pub async fn dismiss_matching(
     acting.check()?;
     let mut transaction = pool.begin().await?;
     let uuids = Vec::from_iter(Matched::within(&mut transaction, filter).await?.into_uuids());
-    advisory::lock_exploits(&mut transaction, &uuids).await?;
+    resolver::lock_exploits(&mut transaction, &uuids).await?;
     let locked = Matched::within(&mut transaction, filter).await?;
     let now_matching = locked.counted();
     if now_matching != *counted || !locked.into_uuids().eq(uuids.iter().cloned()) {
@@ -75,7 +75,7 @@ async fn close(
             .iter()
             .map(|id| Claim { exploit: record.uuid.clone(), id: id.clone() })
     });
-    let resolution = advisory::resolve(transaction, claims.collect()).await?;
+    let resolution = resolver::resolve(transaction, claims.collect()).await?;
     let refused = resolution
         .iter()
         .filter(|(_, resolved)| resolved.links())

@@ -131,7 +131,7 @@ pub(crate) async fn delete(
     )
     .bind(exploit)
     .bind(id)
-    .bind(advisory::VERIFIED_REFERENCE_SOURCE)
+    .bind(resolver::VERIFIED_REFERENCE_SOURCE)
     .fetch_one(transaction)
     .await
 }

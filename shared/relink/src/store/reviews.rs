@@ -125,7 +125,7 @@ pub(crate) async fn retire(
     exploits: &[String],
     now: DateTime<Utc>,
 ) -> sqlx::Result<usize> {
-    advisory::lock_exploits(transaction, exploits).await?;
+    resolver::lock_exploits(transaction, exploits).await?;
     let retired = sqlx::query(concat!(
         r#"UPDATE "AdminReview"
            SET status = 'reviewed', "reviewMethod" = 'qa', "updatedAt" = (SELECT kevctl_row_time('"AdminReview"', $2))

@@ -10,8 +10,8 @@ use kev::{
     catalogue::{self, Search, Source},
     changes::{Events, Window},
     export::{Document, Format},
-    rule::Reason,
 };
+use rule::Reason;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 

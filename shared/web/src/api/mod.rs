@@ -11,10 +11,8 @@ mod vulnerability;
 use std::sync::Arc;
 
 use axum::{Json, Router, routing::get};
-use kev::{
-    catalogue::{Sort, Source},
-    rule::Reason,
-};
+use kev::catalogue::{Sort, Source};
+use rule::Reason;
 use utoipa::{
     OpenApi,
     openapi::{

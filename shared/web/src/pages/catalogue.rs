@@ -6,9 +6,9 @@ use kev::{
     CatalogueEntry,
     catalogue::{self, Search, Sort},
     export::Item,
-    rule::{Reason, Tier},
 };
 use maud::{Markup, html};
+use rule::{Reason, Tier};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
@@ -120,7 +120,7 @@ fn row(entry: &CatalogueEntry, today: NaiveDate) -> Markup {
         tr {
             td.id { a data-row href=(parts::entry_address(&entry.cve_id)) { (entry.cve_id) } }
             td.name { bdi { (entry.vulnerability_name) } small { bdi { (entry.vendor_and_product()) } } }
-            td { (parts::evidence_tags(&entry.reasons)) }
+            td { (parts::evidence_tags(entry)) }
             td.date data-label="First evidence" { (entry.date_added) }
             td.date.overdue[Item::on(today, entry).is_overdue()] data-label="Due" {
                 @if let Some(due) = entry.due_date { (due) }

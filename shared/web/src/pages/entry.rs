@@ -27,7 +27,7 @@ use crate::{
 const EXPLOITS_SHOWN: u32 = 50;
 
 async fn explained(app: &App, cve: &CveId) -> sqlx::Result<Explanation> {
-    explain(&mut *app.pool.acquire().await?, cve, Utc::now().into()).await
+    explain(&mut *app.pool.acquire().await?, cve, Utc::now()).await
 }
 
 pub(super) async fn page(
@@ -57,7 +57,7 @@ pub(super) async fn page(
         header.subject {
             p.eyebrow { (entry.cve_id) }
             h1 { bdi { (entry.vulnerability_name) } }
-            (parts::evidence_tags(&entry.reasons))
+            (parts::evidence_tags(entry))
         }
         div.columns {
             div {
@@ -92,7 +92,7 @@ pub(super) async fn why(
         header.subject {
             p.eyebrow { (cve) }
             h1 { "Why is this not listed?" }
-            @if it.title.text != it.cve_id { p { bdi { (it.title.text) } } }
+            @if it.title.text != it.cve_id.as_str() { p { bdi { (it.title.text) } } }
         }
         div.columns {
             div { (explanation::verdict(&it)) (explanation::details(&it)) }

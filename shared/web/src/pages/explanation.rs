@@ -1,18 +1,18 @@
 //! The parts of an explanation.
 
-use kev::{
-    explain::{Explanation, Finding},
-    rule::Tier,
-};
+use kev::explain::{Coverage, Explanation, Finding, OtherListing};
 use maud::{Markup, html};
+use rule::Tier;
 
 use super::parts;
+
+const MAX_REPORTS_UNFOLDED: usize = 5;
 
 pub(super) fn verdict(it: &Explanation) -> Markup {
     html! {
         section.verdict.listed[it.listed] {
             h2 {
-                (it.status)
+                (it.heading())
                 @if let Some(path) = it.path.filter(|_| it.listed) { ": " (parts::path_label(path).to_lowercase()) }
             }
             p { (it.summary) }
@@ -22,6 +22,9 @@ pub(super) fn verdict(it: &Explanation) -> Markup {
 }
 
 pub(super) fn details(it: &Explanation) -> Markup {
+    if it.coverage != Coverage::Known {
+        return html! {};
+    }
     html! {
         @if !it.missing.is_empty() && it.authorities.is_empty() {
             section {
@@ -31,10 +34,32 @@ pub(super) fn details(it: &Explanation) -> Markup {
         }
         section {
             h2 { "Evidence" }
-            @if it.evidence.is_empty() { p.muted { "No source has any." } } @else { (findings(&it.evidence)) }
+            @if it.evidence.is_empty() { p.muted { "None of the sources that the rule reads has any." } } @else { (findings(&it.evidence)) }
         }
         @if !it.denials.is_empty() {
             section { h2 { "Seen, and not counted" } (findings(&it.denials)) }
+        }
+        @if !it.also_listed_by.is_empty() {
+            section { h2 { "Also listed by" } ul.plain { @for other in &it.also_listed_by { (listing(other)) } } }
+        }
+        @if !it.also_stored.is_empty() {
+            section { h2 { "Also stored" } ul.plain { @for sentence in &it.also_stored { li { bdi { (sentence) } } } } }
+        }
+    }
+}
+
+fn listing(other: &OtherListing) -> Markup {
+    let reports = html! {
+        @for report in &other.reports {
+            small { @if let Some(date) = report.date { (date) " " } (parts::outside_link(Some(&report.url), &report.url)) }
+        }
+    };
+    html! {
+        li {
+            bdi { (other.name()) } @if let Some(date) = other.date_added { ", since " (date) }
+            @if other.reports.len() > MAX_REPORTS_UNFOLDED {
+                details { summary { "It cites " (other.reports.len()) " reports" } (reports) }
+            } @else { (reports) }
         }
     }
 }
@@ -42,7 +67,7 @@ pub(super) fn details(it: &Explanation) -> Markup {
 fn findings(findings: &[Finding]) -> Markup {
     html! {
         table.rows {
-            thead { tr { th { "Source" } th { "What it says" } th { "Counts" } th { "Since" } } }
+            thead { tr { th { "Source" } th { "What it says" } th { "Counts" } th { "Dates" } } }
             tbody {
                 @for finding in findings {
                     @let class = if finding.counted { parts::tier_class(finding.tier) } else { "uncounted" };
@@ -50,7 +75,10 @@ fn findings(findings: &[Finding]) -> Markup {
                         td { span.tag.(class) title={ "Tier " (finding.tier) } { (finding.source) } }
                         td.name { (parts::outside_link(finding.link.as_deref(), &finding.text)) }
                         td.muted data-label="Counts" { (finding.weight()) }
-                        td.date data-label=[finding.date.map(|_| "Since")] { @if let Some(date) = finding.date { (date) } }
+                        td.date data-label=[finding.date.map(|_| "Dates")] {
+                            @if let Some(date) = finding.date { (date) }
+                            @if let Some(last) = finding.last_date.filter(|&last| Some(last) != finding.date) { small { "to " (last) } }
+                        }
                     }
                 }
             }
@@ -58,7 +86,7 @@ fn findings(findings: &[Finding]) -> Markup {
     }
 }
 
-/// Its history, among the first dates of the evidence and the authorities' listings.
+/// Its history, among the first dates of the evidence and other catalogues' listings.
 pub(super) fn timeline(it: &Explanation) -> Markup {
     let mut dated =
         Vec::from_iter(it.evidence.iter().filter(|one| one.counted && one.date.is_some()));
@@ -69,7 +97,7 @@ pub(super) fn timeline(it: &Explanation) -> Markup {
         (one.date, html! { "First " (what) " from " (one.source) })
     });
     let listings =
-        it.authorities.iter().map(|one| (one.date_added, html! { "Listed by " (one.authority) }));
+        it.also_listed_by.iter().map(|one| (one.date_added, html! { "Listed by " (one.name()) }));
     let events = it.history.iter().map(|event| {
         let cause = html! { (parts::change_tag(event)) " " (event.change.cause) };
         (Some(event.occurred_at.date_naive()), cause)

@@ -1,11 +1,8 @@
 //! Pieces that several pages use.
 
-use kev::{
-    ChangeKind,
-    changes::Event,
-    rule::{Path, Reason, Tier},
-};
+use kev::{CatalogueEntry, ChangeKind, changes::Event};
 use maud::{Markup, html};
+use rule::{Path, Reason, Source, Tier};
 use url::form_urlencoded::byte_serialize;
 
 pub(super) fn escaped(segment: &str) -> String {
@@ -43,11 +40,9 @@ pub(super) fn sentence(text: &str) -> String {
 
 pub(super) fn reason_label(reason: Reason) -> &'static str {
     match reason {
-        Reason::VendorExploited => "Vendor report",
-        Reason::ZeroDayItw => "Zero-day",
-        Reason::KnownRansomware => "Ransomware",
-        Reason::ShadowserverSurge => "Surge",
-        other => other.source(),
+        Reason::MultiSourceSighting => "Two networks",
+        Reason::CriticalCvss => "CVSS",
+        reason => Source::usual_for(reason).map_or("", |source| source.spec().label),
     }
 }
 
@@ -68,12 +63,23 @@ pub(super) fn path_label(path: Path) -> &'static str {
 }
 
 /// Severity is left out: it is not evidence.
-pub(super) fn evidence_tags(reasons: &[String]) -> Markup {
+pub(super) fn evidence_tags(entry: &CatalogueEntry) -> Markup {
+    let mut tags = Vec::from_iter(
+        entry.evidence().map(Source::spec).map(|spec| (spec.tier, spec.label, spec.phrase)),
+    );
+    tags.dedup_by_key(|(_, label, _)| *label);
+    let corroborated = Reason::MultiSourceSighting;
+    if entry.reasons.contains(&corroborated) {
+        tags.push((
+            corroborated.tier(),
+            reason_label(corroborated),
+            "sightings by independent networks",
+        ));
+    }
+    tags.sort_by_key(|(tier, ..)| *tier);
     html! {
         span.tags {
-            @for reason in kev::catalogue::evidence_among(reasons) {
-                span.tag.(tier_class(reason.tier())) title=(sentence(reason.phrase())) { (reason_label(reason)) }
-            }
+            @for (tier, label, phrase) in tags { span.tag.(tier_class(tier)) title=(sentence(phrase)) { (label) } }
         }
     }
 }

@@ -4,11 +4,9 @@ use std::ops::RangeInclusive;
 
 use axum::extract::State;
 use chrono::Utc;
-use kev::{
-    rule::{Path, Reason},
-    statistics::{self, Comparison, Month, Stats},
-};
+use kev::statistics::{self, Comparison, Month, Stats};
 use maud::{Markup, html};
+use rule::{Path, Reason, Reasons};
 
 use super::{
     Frame, Section,
@@ -67,16 +65,13 @@ fn trend(months: &[Month]) -> Markup {
 }
 
 fn reasons(stats: &Stats) -> Vec<Bar> {
-    let mut reasons = Vec::from_iter(kev::catalogue::evidence_among(&Vec::from_iter(
-        stats.reasons.keys().cloned(),
-    )));
-    reasons.sort_unstable();
+    let reasons = Reasons::from(Vec::from_iter(stats.reasons.keys().cloned()));
     let bar = |reason: Reason| Bar {
         label: parts::reason_label(reason).to_owned(),
         value: stats.reasons[<&str>::from(reason)],
         class: parts::tier_class(reason.tier()),
     };
-    reasons.into_iter().map(bar).collect()
+    reasons.evidence().map(bar).collect()
 }
 
 fn paths(stats: &Stats) -> [Bar; 3] {

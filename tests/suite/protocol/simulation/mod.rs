@@ -22,6 +22,18 @@ use crate::{
     },
 };
 
+const DEFAULT_SCHEDULES: u64 = 25;
+const FAULTS: [&str; 8] = [
+    "duplicated",
+    "dropped",
+    "killed",
+    "clock moved",
+    "triggered",
+    "overlapped",
+    "outputs switched",
+    "send failed",
+];
+
 /// A job, and how to judge it.
 struct Subject<J: Job> {
     runner: fn(&Db) -> Arc<Runner<J>>,
@@ -34,7 +46,7 @@ struct Subject<J: Job> {
 
 fn seeds() -> Range<u64> {
     let setting = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
-    setting("FIRST_SEED", 0)..setting("FIRST_SEED", 0) + setting("SCHEDULES", 25)
+    setting("FIRST_SEED", 0)..setting("FIRST_SEED", 0) + setting("SCHEDULES", DEFAULT_SCHEDULES)
 }
 
 async fn simulate<J: Job>(world: Db, subject: Subject<J>) {
@@ -51,6 +63,12 @@ async fn simulate<J: Job>(world: Db, subject: Subject<J>) {
         db.discard().await;
     }
     println!("{}: {} schedules, {faults:?}", J::NAME, seeds().count());
+    // One schedule, replayed to study a failure, need not have them all.
+    if seeds().count() >= DEFAULT_SCHEDULES as usize {
+        for fault in FAULTS {
+            assert!(faults.get(fault) > Some(&0), "no schedule had the fault {fault:?}");
+        }
+    }
 }
 
 async fn check_ledger(seed: u64, db: &Db) {

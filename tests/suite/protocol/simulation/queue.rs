@@ -25,6 +25,7 @@ pub struct UnreliableQueue {
     pub dead: Mutex<Vec<Message>>,
     /// If set, so many more messages go before a send fails.
     pub fails_after: Mutex<Option<usize>>,
+    pub failed_sends: Mutex<usize>,
 }
 
 impl UnreliableQueue {
@@ -37,6 +38,7 @@ impl UnreliableQueue {
     fn send(&self, body: Body) -> Result<(), BoxError> {
         let mut fails_after = self.fails_after.lock().unwrap();
         if fails_after.take_if(|left| *left == 0).is_some() {
+            *self.failed_sends.lock().unwrap() += 1;
             return Err("the send failed".into());
         }
         *fails_after = fails_after.map(|left| left - 1);

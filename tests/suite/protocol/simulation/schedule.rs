@@ -62,6 +62,7 @@ impl<'a, J: Job> Schedule<'a, J> {
             let holds = self.db.one(self.subject.invariant).await;
             assert_eq!(holds, "t", "seed {}: a good row went missing", self.seed);
         }
+        *self.faults.entry("send failed").or_default() += *self.queue.failed_sends.lock().unwrap();
         self.recover().await;
     }
 

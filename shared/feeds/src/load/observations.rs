@@ -1,0 +1,104 @@
+//! The loader for every source that the platform has no table for. A record's new revision replaces
+//! all that it said before, so what it no longer says is withdrawn.
+
+use advisory::CveId;
+use serde::Serialize;
+use sqlx::{PgConnection, types::Json};
+
+use super::{Context, Record, changed_rows, revisions::Current};
+use crate::read::Text;
+
+/// One record of a feed, as what it says of each CVE.
+#[derive(Clone, Debug)]
+pub(crate) struct Observed {
+    /// Its identity within its feed.
+    pub(crate) key: String,
+    /// When its publisher last changed it, if the feed says.
+    pub(crate) revised_at: Option<i64>,
+    pub(crate) observations: Vec<NewObservation>,
+}
+
+/// A row of `kevctl_observation`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct NewObservation {
+    pub(crate) cve: CveId,
+    pub(crate) source: &'static str,
+    pub(crate) is_denial: bool,
+    pub(crate) measure: Option<i64>,
+    pub(crate) first: Option<i64>,
+    pub(crate) last: Option<i64>,
+    pub(crate) words: Text,
+    pub(crate) author: Text,
+    pub(crate) link: Text,
+}
+
+impl NewObservation {
+    /// A bare assertion, by a `Source` of the registry.
+    pub(crate) fn new(cve: CveId, source: impl Into<&'static str>) -> Self {
+        let (measure, first, last, words, author, link) = Default::default();
+        Self {
+            cve,
+            source: source.into(),
+            is_denial: false,
+            measure,
+            first,
+            last,
+            words,
+            author,
+            link,
+        }
+    }
+}
+
+impl Record for Observed {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn revision(&self) -> Vec<i64> {
+        Vec::from_iter(self.revised_at)
+    }
+
+    async fn store(
+        transaction: &mut PgConnection,
+        batch: Vec<Current<Self>>,
+        context: Context,
+    ) -> sqlx::Result<u64> {
+        let records = batch
+            .iter()
+            .map(|Current { record, .. }| (record.key(), record.observations.as_slice()));
+        replace(transaction, records.collect(), context).await
+    }
+}
+
+/// Makes each record's rows exactly these.
+pub(super) async fn replace(
+    transaction: &mut PgConnection,
+    records: Vec<(&str, &[NewObservation])>,
+    context: Context,
+) -> sqlx::Result<u64> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        record: &'a str,
+        ordinal: usize,
+        #[serde(flatten)]
+        observation: &'a NewObservation,
+    }
+    let rows = records.iter().flat_map(|&(record, observations)| {
+        observations.iter().enumerate().map(move |(ordinal, observation)| Row {
+            record,
+            ordinal,
+            observation,
+        })
+    });
+    let (keys, counts): (Vec<&str>, Vec<i64>) =
+        records.iter().map(|(key, rows)| (*key, rows.len() as i64)).unzip();
+    changed_rows!(
+        transaction,
+        include_str!("observations.sql"),
+        context.kind.to_string(),
+        Json(Vec::from_iter(rows)),
+        keys,
+        counts,
+    )
+}
