@@ -28,7 +28,9 @@ def kevctl(*arguments, status=0, **settings):
         text=True,
         check=False,
     )
-    assert done.returncode == status, done.stdout + done.stderr
+    assert done.returncode in (status if isinstance(status, tuple) else [status]), (
+        done.stdout + done.stderr
+    )
     return done
 
 

@@ -33,23 +33,35 @@ def read(path):
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
+def status(code, **headers):
+    return lambda request: request.reply(code, headers={"Retry-After": "0"} | headers)
+
+
+def serving(body, **headers):
+    return lambda request: request.reply(200, body, headers)
+
+
 class Publishers(ThreadingHTTPServer):
     request_queue_size = 64
 
     def __init__(self, folder, page_size):
         super().__init__(("127.0.0.1", 0), Answer)
-        self.folder, self.page_size = folder, page_size
+        self.page_size = page_size
         self.settings = {"KEVCTL_FEED_MIRROR": f"http://127.0.0.1:{self.server_port}"}
+        # For each kind: what to do in place of its next answers, where None is to answer well.
+        self.faults = defaultdict(list)
+        self.asked = []
+        self.publish(folder)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def publish(self, folder):
+        self.folder = folder
         self.files = {kind: read(self.paths(kind)[0]) for kind in FILES}
         self.documents = {path.name: read(path) for path in self.paths("msrc")}
         self.entries = self.lines("vulncheck")
         self.records = {one["cveMetadata"]["cveId"]: one for one in self.lines("cve")}
         pages = [json.loads(read(path)) for path in self.paths("circl")]
         self.sightings = [one for p in pages for one in (p if isinstance(p, list) else p["data"])]
-        # For each kind: what to do in place of its next answers, where None is to answer well.
-        self.faults = defaultdict(list)
-        self.asked = []
-        threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def paths(self, kind):
         return sorted((self.folder / kind).glob(FILES.get(kind, ("", "*"))[1]))

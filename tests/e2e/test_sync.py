@@ -7,7 +7,7 @@ import pytest
 
 from harness import SAMPLE_LIST, cve
 from local.processes import SAMPLE
-from publishers import FILES, PAGED, TOKEN, Publishers
+from publishers import FILES, PAGED, TOKEN, Publishers, serving, status
 
 
 @pytest.fixture
@@ -16,14 +16,6 @@ def publishers(empty):
     empty.settings = server.settings | {"KEVCTL_FEED_TIMEOUT_SECONDS": "2"}
     yield server
     server.shutdown()
-
-
-def status(code, **headers):
-    return lambda request: request.reply(code, headers={"Retry-After": "0"} | headers)
-
-
-def serving(body, **headers):
-    return lambda request: request.reply(200, body, headers)
 
 
 def stall(request):
@@ -61,7 +53,10 @@ def test_it_gives_the_list_that_importing_the_files_does(empty, publishers, new_
     assert empty.json("feeds", "sync", VULNCHECK_API_TOKEN=TOKEN)["rowsChanged"] == 0
     assert empty.platform_rows() == before
     assert all(answers(publishers, kind) == [304] for kind in FILES)
-    assert set(answers(publishers, "cve")) == {304, 404} and answers(publishers, "msrc") == [200]
+    assert set(answers(publishers, "cve")) == {304, 404} and answers(publishers, "msrc") == [
+        200,
+        200,
+    ]
     empty.json("feeds", "sync", "cisa", "--full")
     assert answers(publishers, "cisa") == [304, 200]
 
@@ -101,19 +96,69 @@ def test_a_failed_feed_keeps_its_rows_and_stops_no_other(empty, publishers):
     )
     (cisa,) = [one for one in empty.json("feeds", "status", status=3)["feeds"] if one["stale"]]
     assert (cisa["kind"], cisa["records"], cisa["lastError"]) == ("cisa", 2, failed["cisa"])
-    assert "cisa feed is stale" in empty.json("kev", "run", "--force")["warnings"][0]
+    assert "cisa feed is stale" in empty.json("kev", "run", "--force", status=3)["warnings"][0]
     assert empty.listed() == SAMPLE_LIST
     empty.json("feeds", "sync")
     assert not any(one["lastError"] for one in empty.json("feeds", "status")["feeds"])
 
 
-def test_nothing_is_listed_until_cisa_s_list_has_arrived(empty, publishers):
-    publishers.faults["cisa"] = [status(403)]
+@pytest.mark.parametrize("code", [304, 404])
+def test_nothing_is_listed_until_cisa_s_list_has_arrived(empty, publishers, code):
+    publishers.faults["cisa"] = [status(code)]
     empty.json("feeds", "sync", status=3)
     assert "CISA's list" in empty.json("kev", "run")["skipReason"]
     assert empty.listed() == []
     publishers.import_directly(empty, ["cisa"])
     assert empty.json("kev", "run")["added"] > 0
+
+
+def test_a_sync_holds_back_a_cut_list_until_forced_and_repairs_a_cut_import(
+    empty, publishers, tmp_path
+):
+    rows = [
+        "cveID,vendorProject,dateAdded\n",
+        *(f"{cve(number)},Acme,2026-01-01\n" for number in range(1, 21)),
+    ]
+    whole, short = ("".join(some).encode() for some in (rows, rows[:11]))
+    sync, count = ("feeds", "sync", "cisa"), 'SELECT count(*) FROM "Kev"'
+    publishers.files["cisa"] = whole
+    empty.json(*sync)
+    (tmp_path / "cut.csv").write_bytes(short)
+    assert (
+        empty.json("import", "cisa", tmp_path / "cut.csv", status=3)["imported"][0]["heldBack"]
+        == 10
+    )
+    empty.json("import", "cisa", tmp_path / "cut.csv", "--force")
+    empty.json(*sync)
+    assert empty.sql(count) == [20]
+
+    publishers.files["cisa"] = short
+    for _day in range(2):
+        assert "lacks 10 stored records" in empty.json(*sync, status=3)["warnings"][0]
+    assert empty.sql(count) == [20]
+    assert empty.json(*sync, "--force")["feeds"][0]["withdrawn"] == 10
+
+
+def test_an_empty_first_answer_is_not_circl_s_whole_history(empty, publishers):
+    publishers.faults["circl"] = [serving(b'{"metadata": {"count": 0}, "data": []}')]
+    assert "holds no sightings" in errors(empty.json("feeds", "sync", "circl", status=1))["circl"]
+    empty.json("feeds", "sync", "circl")
+    assert empty.sql('SELECT count(*) FROM "Exploit"') == [7]
+
+
+def test_microsoft_s_latest_two_months_are_fetched_again_under_the_same_date(empty, publishers):
+    (flagged,) = publishers.documents.values()
+    unflagged = flagged.replace(b"Exploited:Yes", b"Exploited:No")
+    others = unflagged.replace(b"CVE-2026-", b"CVE-2025-")
+    publishers.documents = {"2026-Oct": others, "2026-Nov": unflagged, "2026-Dec": others}
+    publishers.msrc = lambda *_: {
+        "value": [{"ID": name, "CurrentReleaseDate": "2026"} for name in publishers.documents]
+    }
+    empty.json("feeds", "sync", "msrc")
+    publishers.documents["2026-Nov"], publishers.asked = flagged, []
+    empty.json("feeds", "sync", "msrc")
+    assert empty.sql('SELECT "cveId" FROM "MsrcAdvisory" WHERE "isExploited"') == [cve(2)]
+    assert answers(publishers, "msrc") == [200] * 3
 
 
 def crowd(publishers):

@@ -21,6 +21,7 @@ async fn migrating_twice_at_once_does_the_work_once() {
     let db = Db::blank().await;
     let (first, second) = tokio::join!(db.migrate(), db.migrate());
     assert!((first == Migrated::default()) != (second == Migrated::default()));
+    db.add_authorities().await;
     assert_eq!(db.run().await.details.processed, 0);
 }
 
@@ -35,6 +36,7 @@ async fn an_installation_with_rows_extra_columns_and_integer_times_is_adopted() 
     .await;
     db.give(&cve(1), &[Msrc(true), ListedBy("vulnetix")]).await;
     db.give(&cve(2), &[Addresses(3, 0), Days(7, None), Ransomware("no")]).await;
+    db.add_authorities().await;
     db.orphan("old", "nuclei", Some(&cve(2)), None).await;
     db.orphan("older", "exploitdb", None, Some("no id")).await;
     let before = db.rows_of(PLATFORM_TABLES).await;

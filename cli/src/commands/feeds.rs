@@ -33,6 +33,9 @@ pub(crate) struct Sync {
     /// Download everything again, rather than what has changed
     #[arg(long)]
     full: bool,
+    /// Take each download as right, even if it is older than what is stored or lacks much of it
+    #[arg(long)]
+    force: bool,
     /// Replace a sync that is still open
     #[arg(long)]
     supersede: bool,
@@ -45,14 +48,14 @@ fn synced_kind() -> impl TypedValueParser<Value = Kind> {
 
 impl Feeds {
     pub(super) async fn run(self, output: &Output, interrupt: Interrupt) -> anyhow::Result<Exit> {
-        let Self::Sync(Sync { kinds, full, supersede }) = self else {
+        let Self::Sync(Sync { kinds, full, force, supersede }) = self else {
             return interrupt.cancels(status(output)).await;
         };
         let session = Session::open(output).await?;
         let runner = session.jobs(RelinkJob::DEFAULT_FETCHES).await?.feeds;
         let all_at_once = const { NonZeroUsize::new(SYNCED.len()).expect("not zero") };
         let how = driving::here(output, all_at_once, interrupt);
-        let summary = runner.run_here(SyncRequest { kinds, full }, supersede, how).await?;
+        let summary = runner.run_here(SyncRequest { kinds, full, force }, supersede, how).await?;
         let exit = driving::report(output, &runner, &summary).await?;
         let SyncDetails { failed, feeds, .. } = &summary.details;
         Ok(if *failed > 0 && *failed == feeds.len() { Exit::Failed } else { exit })
@@ -76,10 +79,14 @@ async fn status(output: &Output) -> anyhow::Result<Exit> {
 impl Describe for SyncDetails {
     fn describe(&self, page: &mut Page) {
         let rows = self.feeds.iter().map(|feed| {
-            let result = if feed.error.is_some() { "FAILED" } else { "up to date" };
+            let result = match (&feed.error, &feed.held_back) {
+                (Some(_), _) => "FAILED",
+                (_, Some(_)) => "removals held back",
+                _ => "up to date",
+            };
             let (records, changed) = (feed.records.to_string(), feed.rows_changed.to_string());
-            [feed.kind.to_string(), result.to_owned(), records, changed]
+            [feed.kind.to_string(), result.to_owned(), records, changed, feed.withdrawn.to_string()]
         });
-        page.table(["Feed", "Result", "Records read", "Rows changed"], rows);
+        page.table(["Feed", "Result", "Records read", "Rows changed", "Withdrawn"], rows);
     }
 }

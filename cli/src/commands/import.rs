@@ -1,6 +1,6 @@
 //! `kevctl import`.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use chrono::Utc;
 use clap::Args;
@@ -29,7 +29,7 @@ pub(crate) struct Import {
     /// A directory with one folder for each kind
     #[arg(long, conflicts_with = "kind")]
     dir: Option<PathBuf>,
-    /// Take CISA's or ENISA's file even if it is older or much smaller than what is stored
+    /// Take the files as right, even if they are older than what is stored, or an authority's lacks much of it
     #[arg(long)]
     force: bool,
     /// Only read the files, and report what cannot be read. It needs no database
@@ -45,29 +45,38 @@ impl Import {
         bar.set_length(inputs.iter().map(|(_, input)| input.size()).sum());
 
         let (mut imported, mut refused) = (Vec::new(), Vec::new());
-        for (kind, input) in inputs {
-            let (start, size) = (bar.position(), input.size());
+        for of_a_kind in inputs.chunk_by(|a, b| a.0 == b.0) {
+            let (kind, first) = (of_a_kind[0].0, imported.len());
             bar.set_message(format!("importing {kind:<12}"));
-            let options = ImportOptions { force: self.force, now: Utc::now() };
-            let on_progress = |bytes| bar.set_position(start + bytes);
-            let result = match &session {
-                Some(to) => feeds::import(to.pool(), kind, input, options, &on_progress).await,
-                None => feeds::check(kind, &input, options.now),
-            };
-            match result {
-                Ok(done) => imported.push(done),
-                Err(error) => refused.push((database::describe(&error), error)),
+            for (_, input) in of_a_kind {
+                let start = bar.position();
+                let options = ImportOptions { force: self.force, now: Utc::now() };
+                let on_progress = |bytes| bar.set_position(start + bytes);
+                let result = match &session {
+                    Some(to) => {
+                        feeds::import(to.pool(), kind, input.clone(), options, &on_progress).await
+                    }
+                    None => feeds::check(kind, input, options.now),
+                };
+                match result {
+                    Ok(done) => imported.push(done),
+                    Err(error) => refused.push((database::describe(&error), error)),
+                }
+                bar.set_position(start + input.size());
             }
-            bar.set_position(start + size);
+            if let Some(to) = &session
+                && imported[first..].iter().any(|one| one.rows_changed > 0)
+            {
+                status::refreshed(
+                    &mut *to.pool().acquire().await?,
+                    kind,
+                    Refresh::Import,
+                    Utc::now(),
+                )
+                .await?;
+            }
         }
         drop(bar);
-        if let Some(session) = &session {
-            let changed = imported.iter().filter(|one| one.rows_changed > 0).map(|one| one.kind);
-            for kind in BTreeSet::from_iter(changed) {
-                let mut connection = session.pool().acquire().await?;
-                status::refreshed(&mut connection, kind, Refresh::Import, Utc::now()).await?;
-            }
-        }
 
         if imported.is_empty() && refused.len() == 1 {
             return Err(refused.remove(0).1.into());
@@ -83,7 +92,7 @@ impl Import {
             output.note(format_args!("error: {why}"));
         }
         Ok(if refused.is_empty() {
-            Exit::amber_if(imported.iter().any(|done| done.unreadable > 0))
+            Exit::amber_if(imported.iter().any(Imported::is_amber))
         } else {
             Exit::Failed
         })

@@ -19,16 +19,6 @@ pub enum Refusal {
     /// It could mean two things.
     #[error("it is ambiguous: {0}")]
     Ambiguous(String),
-    /// Taking it as a whole catalogue would remove most of the stored one.
-    #[error(
-        "it has {entries} entries, under half of the {stored} stored: force the import if that is right"
-    )]
-    Shrunken {
-        /// In the file.
-        entries: usize,
-        /// In the database.
-        stored: usize,
-    },
     /// It cannot be opened, decompressed or decoded, or is past a limit.
     #[error(transparent)]
     Unreadable(io::Error),

@@ -1,25 +1,29 @@
 //! One input, one transaction: a thread parses while the database stores.
 
+use std::collections::HashSet;
+
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 use tokio::sync::mpsc;
 
 use crate::{
-    ImportError, Input, Kind, Refusal, UnreadableRecord,
+    ImportError, Input, Kind, Origin, Refusal, UnreadableRecord, Withdrawal,
     error::Failure,
     load::{
         self, Context, Record,
-        whole_list::{Finished, Whole},
+        whole_list::{self, Finished},
     },
     parse::with_parser,
     read::{Batch, Sink, Tally},
 };
 
+type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), Refusal>;
+
 /// How to import.
 #[derive(Clone, Copy, Debug)]
 pub struct ImportOptions {
-    /// Take an authority's catalogue even if it is older or much smaller than the stored one.
+    /// Take it as right, even if it is older than what is stored or lacks much of it.
     pub force: bool,
     /// The time to stamp on what changes.
     pub now: DateTime<Utc>,
@@ -39,6 +43,10 @@ pub struct Imported {
     pub rows_changed: u64,
     /// Records passed over because a newer revision is stored.
     pub outdated: usize,
+    /// Stored entries that an authority's list lacks, and that were removed.
+    pub withdrawn: usize,
+    /// Those that stay because the list is in doubt.
+    pub held_back: usize,
     /// Records that are about nothing that kevctl keeps.
     pub ignored: usize,
     /// Records that could not be read.
@@ -47,6 +55,31 @@ pub struct Imported {
     pub problems: Vec<UnreadableRecord>,
     /// What else the user should know.
     pub notes: Vec<String>,
+}
+
+impl Imported {
+    fn new(kind: Kind, input: String, tally: Tally) -> Self {
+        let Tally { records, ignored, unreadable, problems, .. } = tally;
+        let (rows_changed, outdated, withdrawn, held_back, notes) = Default::default();
+        Self {
+            kind,
+            input,
+            records,
+            rows_changed,
+            outdated,
+            withdrawn,
+            held_back,
+            ignored,
+            unreadable,
+            problems,
+            notes,
+        }
+    }
+
+    /// Whether someone should look at it.
+    pub fn is_amber(&self) -> bool {
+        self.unreadable > 0 || self.held_back > 0
+    }
 }
 
 /// Imports one input whole, or changes nothing. `on_progress` is told how many of its bytes have
@@ -58,19 +91,8 @@ pub async fn import(
     options: ImportOptions,
     on_progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Imported, ImportError> {
-    let name = input.to_string();
-    let job = Import {
-        pool,
-        context: Context { kind, now: options.now },
-        input,
-        force: options.force,
-        on_progress,
-    };
-    with_parser!(kind, |parse| job.run(parse).await).map_err(|cause| ImportError {
-        kind,
-        input: name,
-        cause,
-    })
+    let context = Context { kind, now: options.now, force: options.force };
+    Import { pool, context, origin: None, seen: &mut HashSet::new(), on_progress }.run(input).await
 }
 
 /// Reads an input as an import would, and stores nothing.
@@ -81,26 +103,91 @@ pub fn check(kind: Kind, input: &Input, now: DateTime<Utc>) -> Result<Imported, 
     });
     let input = input.to_string();
     match read {
-        Ok(tally) => Ok(report(kind, input, 0, 0, tally, Vec::new())),
+        Ok(tally) => Ok(Imported::new(kind, input, tally)),
         Err(refusal) => Err(ImportError { kind, input, cause: refusal.into() }),
+    }
+}
+
+/// The import of all that one origin has, a file or a page at a time.
+pub struct WholeImport {
+    context: Context,
+    origin: Origin,
+    /// The keys of the records that it has.
+    pub seen: HashSet<String>,
+    unreadable: usize,
+}
+
+impl WholeImport {
+    /// With nothing seen yet.
+    pub fn new(kind: Kind, origin: Origin, ImportOptions { force, now }: ImportOptions) -> Self {
+        Self { context: Context { kind, now, force }, origin, seen: HashSet::new(), unreadable: 0 }
+    }
+
+    /// Imports one file or page of it.
+    pub async fn import(&mut self, pool: &PgPool, input: Input) -> Result<Imported, ImportError> {
+        let Self { context, origin, seen, .. } = self;
+        let imported =
+            Import { pool, context: *context, origin: Some(origin), seen, on_progress: &|_| {} }
+                .run(input)
+                .await?;
+        self.unreadable += imported.unreadable;
+        Ok(imported)
+    }
+
+    /// Withdraws what it had before and has no longer. An authority's import has done so already.
+    pub async fn finish(self, pool: &PgPool) -> sqlx::Result<Withdrawal> {
+        if self.context.kind.is_authority() {
+            return Ok(Withdrawal::default());
+        }
+        let mut transaction = pool.begin().await?;
+        resolver::exclude_other_linkers(&mut transaction).await?;
+        let withdrawal =
+            with_parser!(self.context.kind, |parse| self.withdraw(&mut transaction, parse).await)?;
+        note_change(&mut transaction, withdrawal.rows_changed).await?;
+        transaction.commit().await?;
+        Ok(withdrawal)
+    }
+
+    /// The parser only tells the type of the records.
+    async fn withdraw<R: Record>(
+        &self,
+        transaction: &mut PgConnection,
+        _: Parser<R>,
+    ) -> sqlx::Result<Withdrawal> {
+        load::vanished::withdraw::<R>(
+            transaction,
+            &self.origin,
+            (&self.seen, self.unreadable),
+            self.context,
+        )
+        .await
     }
 }
 
 struct Import<'a> {
     pool: &'a PgPool,
     context: Context,
-    input: Input,
-    force: bool,
+    origin: Option<&'a Origin>,
+    /// Filled only where the input is, or is part of, a whole list.
+    seen: &'a mut HashSet<String>,
     on_progress: &'a (dyn Fn(u64) + Sync),
 }
 
 impl Import<'_> {
-    async fn run<R: Record>(
+    async fn run(self, input: Input) -> Result<Imported, ImportError> {
+        let (kind, name) = (self.context.kind, input.to_string());
+        let imported =
+            with_parser!(kind, |parse| Box::pin(self.parse_and_store(input, parse)).await);
+        imported.map_err(|cause| ImportError { kind, input: name, cause })
+    }
+
+    async fn parse_and_store<R: Record>(
         self,
-        parse: fn(&Input, &mut Sink<R>) -> Result<(), Refusal>,
+        input: Input,
+        parse: Parser<R>,
     ) -> Result<Imported, Failure> {
-        let Self { pool, context, input, force, on_progress } = self;
-        let name = input.to_string();
+        let Self { pool, context, origin, seen, on_progress } = self;
+        let (name, is_authority) = (input.to_string(), context.kind.is_authority());
         let (sender, mut batches) = mpsc::channel::<Batch<R>>(2);
         let reader = tokio::task::spawn_blocking(move || {
             let mut sink =
@@ -112,49 +199,67 @@ impl Import<'_> {
         let mut transaction = pool.begin().await?;
         // One import at a time, of any kind: they write the same advisories in different orders.
         resolver::exclude_other_linkers(&mut transaction).await?;
-        let mut whole = Whole::begin(&mut transaction, context.kind).await?;
         let (mut rows_changed, mut outdated) = (0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {
-            if let Some(whole) = &mut whole {
-                whole.saw(records.iter().map(Record::key));
+            if is_authority || origin.is_some() {
+                seen.extend(records.iter().map(|record| record.key().to_owned()));
             }
+            let origin = origin.filter(|_| !is_authority);
             let (current, older) =
-                load::revisions::keep_newest(&mut transaction, context.kind, records).await?;
+                load::revisions::keep_newest(&mut transaction, records, origin, context).await?;
             outdated += older;
             rows_changed += R::store(&mut transaction, current, context).await?;
             on_progress(bytes_read);
         }
         let tally: Tally = reader.await??;
 
-        let mut notes = Vec::new();
-        if let Some(whole) = whole {
-            match whole.finish(&mut transaction, &tally, force, context).await? {
-                Finished::Current { changed, note } => {
-                    rows_changed += changed;
-                    notes.extend(note);
-                }
-                Finished::Outdated { note } => {
-                    transaction.rollback().await?;
-                    return Ok(report(context.kind, name, 0, tally.records, tally, vec![note]));
-                }
+        let finished = match is_authority {
+            true => Some(
+                whole_list::finish(&mut transaction, seen, &tally, origin.is_some(), context)
+                    .await?,
+            ),
+            false => None,
+        };
+        let mut imported =
+            Imported { rows_changed, outdated, ..Imported::new(context.kind, name, tally) };
+        match finished {
+            Some(Finished::Current { withdrawal, notes }) => {
+                imported.rows_changed += withdrawal.rows_changed;
+                (imported.withdrawn, imported.held_back) =
+                    (withdrawal.withdrawn, withdrawal.held_back);
+                imported.notes.extend(withdrawal.note.into_iter().chain(notes));
             }
+            Some(Finished::Outdated { note, missing }) => {
+                transaction.rollback().await?;
+                let outdated = imported.records;
+                return Ok(Imported {
+                    rows_changed: 0,
+                    outdated,
+                    held_back: missing,
+                    notes: vec![note],
+                    ..imported
+                });
+            }
+            None => {}
         }
-        refresh_statistics(&mut transaction, rows_changed).await?;
+        refresh_statistics(&mut transaction, imported.rows_changed).await?;
+        note_change(&mut transaction, imported.rows_changed).await?;
         transaction.commit().await?;
-        Ok(report(context.kind, name, rows_changed, outdated, tally, notes))
+        Ok(imported)
     }
 }
 
-fn report(
-    kind: Kind,
-    input: String,
+/// So that a KEV run by hand is not skipped as fresh.
+pub(crate) async fn note_change(
+    transaction: &mut PgConnection,
     rows_changed: u64,
-    outdated: usize,
-    tally: Tally,
-    notes: Vec<String>,
-) -> Imported {
-    let Tally { records, ignored, unreadable, problems, .. } = tally;
-    Imported { kind, input, records, rows_changed, outdated, ignored, unreadable, problems, notes }
+) -> sqlx::Result<()> {
+    if rows_changed > 0 {
+        sqlx::query("INSERT INTO kevctl_import_count AS c (imports) VALUES (1) ON CONFLICT (singleton) DO UPDATE SET imports = c.imports + 1")
+            .execute(transaction)
+            .await?;
+    }
+    Ok(())
 }
 
 /// A run straight after a first import would otherwise be planned for empty tables. Only tables

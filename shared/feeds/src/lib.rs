@@ -13,8 +13,11 @@ mod repair;
 
 pub use discover::{DiscoverError, inputs_in_directory, inputs_of_kind};
 pub use error::{ImportError, Refusal};
-pub use import::{ImportOptions, Imported, check, import};
-pub use load::count_stored;
+pub use import::{ImportOptions, Imported, WholeImport, check, import};
+pub use load::{
+    count_stored,
+    vanished::{Origin, Withdrawal},
+};
 pub use parse::Kind;
 pub use read::{Input, UnreadableRecord};
 pub use repair::{Repaired, repair_sightings};

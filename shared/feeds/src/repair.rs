@@ -54,6 +54,7 @@ pub async fn repair_sightings(
         .bind(INERT)
         .execute(&mut *transaction)
         .await?;
+        crate::import::note_change(&mut transaction, uuids.len() as u64).await?;
     }
     transaction.commit().await?;
     let mut categories = BTreeMap::new();

@@ -81,6 +81,7 @@ struct FeedsFields {
     scheduled_time: Option<DateTime<Utc>>,
     kinds: Vec<feeds::Kind>,
     full: bool,
+    force: bool,
     supersede: bool,
 }
 
@@ -99,10 +100,11 @@ impl SchedulerEvent {
             JobName::Kev => Self::Kev(kev_trigger(typed(fields.into())?)?),
             JobName::Relink => Self::Relink(relink_trigger(typed(fields.into())?)?),
             JobName::Feeds => {
-                let FeedsFields { scheduled_time, kinds, full, supersede } = typed(fields.into())?;
-                let by_hand_only = [("kinds", !kinds.is_empty()), ("full", full)];
+                let FeedsFields { scheduled_time, kinds, full, force, supersede } =
+                    typed(fields.into())?;
+                let by_hand_only = [("kinds", !kinds.is_empty()), ("full", full), ("force", force)];
                 Self::Feeds(trigger(
-                    SyncRequest { kinds, full },
+                    SyncRequest { kinds, full, force },
                     scheduled_time,
                     supersede,
                     by_hand_only,

@@ -3,12 +3,16 @@
 
 use std::collections::BTreeSet;
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use crate::{ReasonCounts, Tier};
 
 /// A reason that fewer entries carry than this can halve by chance.
 const FEWEST_WATCHED: usize = 10;
+
+/// Prunes this close together are judged as one, or a list could lose 40% a day for ever.
+pub const PRUNE_WINDOW: TimeDelta = TimeDelta::days(7);
 
 /// What the evidence looks like at one time.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,10 +40,12 @@ impl Baseline {
 /// What a complete, whole-range run found.
 #[derive(Clone, Copy, Debug)]
 pub struct PruneFacts<'a> {
-    /// Entries stored when the run began. Its additions do not count.
-    pub stored: usize,
-    /// Those that no longer qualify.
+    /// Entries served when the run began, less those that are rejected. Its additions do not count.
+    pub served: usize,
+    /// Those of them whose evidence no longer meets the rule.
     pub stale: usize,
+    /// Entries that were pruned for that in the last [`PRUNE_WINDOW`], and have not come back.
+    pub pruned_lately: usize,
     /// From [`Baseline::collapses`].
     pub collapses: &'a [String],
     /// A backfill's prune override.
@@ -53,12 +59,14 @@ pub enum Refusal {
     #[strum(to_string = "nothing would be kept")]
     NothingKept,
     /// Too much would go at once.
-    #[strum(to_string = "fewer than half would be kept: {kept} of {stored} stored entries")]
+    #[strum(
+        to_string = "fewer than half would be kept: {kept} of the {served} entries served in the last seven days"
+    )]
     UnderHalfKept {
         /// Entries that would remain.
         kept: usize,
-        /// Entries when the run began.
-        stored: usize,
+        /// Those, the stale ones, and those that were pruned lately.
+        served: usize,
     },
     /// The evidence is not to be trusted.
     #[strum(to_string = "an evidence source has collapsed: {0}")]
@@ -77,17 +85,17 @@ pub struct PruneDecision {
 
 /// Applies the guards.
 pub fn decide_prune(
-    PruneFacts { stored, stale, collapses, overridden }: PruneFacts,
+    PruneFacts { served, stale, pruned_lately, collapses, overridden }: PruneFacts,
 ) -> PruneDecision {
-    let kept = stored.saturating_sub(stale);
+    let (kept, served) = (served.saturating_sub(stale), served + pruned_lately);
     let refusal = if stale == 0 {
         None
     } else if kept == 0 {
         Some(Refusal::NothingKept)
     } else if overridden {
         None
-    } else if kept * 2 < stored {
-        Some(Refusal::UnderHalfKept { kept, stored })
+    } else if kept * 2 < served {
+        Some(Refusal::UnderHalfKept { kept, served })
     } else if !collapses.is_empty() {
         Some(Refusal::Collapsed(collapses.join("; ")))
     } else {
@@ -120,12 +128,12 @@ mod tests {
 
         #[test]
         fn an_allowed_prune_leaves_something_and_unless_overridden_half(
-            stored in 0..12usize, stale in 0..12usize, collapsed: bool, overridden: bool,
+            stored in 0..12usize, stale in 0..12usize, pruned_lately in 0..6usize, collapsed: bool, overridden: bool,
         ) {
             let stale = stale.min(stored);
             let collapses = Vec::from_iter(collapsed.then(|| "a table is empty".to_owned()));
-            let decision = decide_prune(PruneFacts { stored, stale, collapses: &collapses, overridden });
-            let is_believable = stale < stored && (overridden || (stale * 2 <= stored && !collapsed));
+            let decision = decide_prune(PruneFacts { served: stored, stale, pruned_lately, collapses: &collapses, overridden });
+            let is_believable = stale < stored && (overridden || ((stale + pruned_lately) * 2 <= stored + pruned_lately && !collapsed));
             prop_assert_eq!(decision.refusal.is_none(), stale == 0 || is_believable);
         }
     }

@@ -24,6 +24,13 @@ pub enum Exclusion {
     Unsupported,
 }
 
+impl Exclusion {
+    /// Whether someone decided it. Any other could come of a lost feed, so its prune is guarded.
+    pub fn is_a_decision(self) -> bool {
+        matches!(self, Self::Rejected | Self::Suppressed)
+    }
+}
+
 /// What the rule makes of a CVE's evidence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {

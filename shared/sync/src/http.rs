@@ -101,7 +101,13 @@ impl Http {
             held.fold(request, |request, (name, value)| request.header(name, value))
         };
         match self.get(url, conditional).await {
-            Err(error) if error.status() == Some(StatusCode::NOT_MODIFIED) => Ok(None),
+            // With no validators there was no question, and so "not modified" is no answer.
+            Err(error)
+                if error.status() == Some(StatusCode::NOT_MODIFIED)
+                    && *known != Validators::default() =>
+            {
+                Ok(None)
+            }
             other => other.map(Some),
         }
     }

@@ -30,6 +30,15 @@ pub struct SyncRequest {
     pub kinds: Vec<Kind>,
     /// Forget the bookmarks, and download everything.
     pub full: bool,
+    /// Take each download as right, even if it is older than what is stored or lacks much of it.
+    pub force: bool,
+}
+
+/// The terms of one sync.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    force: bool,
 }
 
 /// What a sync did with one feed.
@@ -42,6 +51,12 @@ pub struct Synced {
     pub records: usize,
     /// Platform rows added, changed or removed.
     pub rows_changed: u64,
+    /// Stored records that it no longer has, and that were removed.
+    #[serde(default)]
+    pub withdrawn: usize,
+    /// Why others that it lacks were not.
+    #[serde(default)]
+    pub held_back: Option<String>,
     /// Records that could not be read.
     pub unreadable: usize,
     /// The first of those.
@@ -73,15 +88,22 @@ pub struct SyncJob {
 }
 
 impl SyncJob {
-    async fn sync(&self, run: &Run<()>, synced: &mut Synced) -> Result<(), SyncError> {
+    async fn sync(&self, run: &Run<Settings>, synced: &mut Synced) -> Result<(), SyncError> {
         let (Self { pool, publishers, patience }, kind) = (self, synced.kind);
         let setup =
             |error: &(dyn std::error::Error + 'static)| SyncError::Setup(database::describe(error));
         let address =
             publishers.address(kind).ok_or_else(|| SyncError::Setup(no_download(kind)))?;
         let http = Http::new(*patience, publishers.contact.as_deref()).map_err(|e| setup(&e))?;
-        let session =
-            &mut Session { pool, http, kind, address, started_at: run.started_at, synced };
+        let session = &mut Session {
+            pool,
+            http,
+            kind,
+            address,
+            started_at: run.started_at,
+            force: run.settings.force,
+            synced,
+        };
         match (kind, &publishers.vulncheck_token) {
             (Kind::Circl, _) => Box::pin(sources::circl::sync(session)).await,
             (Kind::Msrc, _) => Box::pin(sources::msrc::sync(session)).await,
@@ -96,7 +118,7 @@ impl SyncJob {
     }
 
     /// Says whether the run is still to be worked on, once every other shard is done.
-    async fn wait_for_the_rest(&self, run: &Run<()>) -> sqlx::Result<bool> {
+    async fn wait_for_the_rest(&self, run: &Run<Settings>) -> sqlx::Result<bool> {
         loop {
             match ledger::find(&self.pool, run.id).await?.filter(|run| run.state.may_write()) {
                 Some(run) if run.shards_done + 1 < run.shard_count => {
@@ -120,7 +142,7 @@ impl Job for SyncJob {
     const SUMMARY_LABEL: &'static str = "kevctl_feeds_sync";
 
     type Request = SyncRequest;
-    type Settings = ();
+    type Settings = Settings;
     type Gathered = Vec<Synced>;
     type Outcome = Vec<Synced>;
     type Details = SyncDetails;
@@ -136,9 +158,9 @@ impl Job for SyncJob {
     async fn plan(
         &self,
         transaction: &mut PgConnection,
-        SyncRequest { kinds, full }: &SyncRequest,
+        SyncRequest { kinds, full, force }: &SyncRequest,
         planning: Planning,
-    ) -> Result<Planned<()>, BoxError> {
+    ) -> Result<Planned<Settings>, BoxError> {
         let mut available = SYNCED.map(|(kind, _)| kind).to_vec();
         available
             .retain(|&kind| kind != Kind::Vulncheck || self.publishers.vulncheck_token.is_some());
@@ -158,11 +180,11 @@ impl Job for SyncJob {
             whole_range: kinds.is_empty(),
             // A first sync by hand takes as long as the connection makes it.
             has_deadline: planning.scheduled,
-            settings: (),
+            settings: Settings { force: *force },
         }))
     }
 
-    async fn gather(&self, run: &Run<()>, keys: &[String]) -> Result<Vec<Synced>, BoxError> {
+    async fn gather(&self, run: &Run<Settings>, keys: &[String]) -> Result<Vec<Synced>, BoxError> {
         let mut all = Vec::new();
         for key in keys {
             let kind = key.parse()?;
@@ -174,6 +196,8 @@ impl Job for SyncJob {
                 kind,
                 records: 0,
                 rows_changed: 0,
+                withdrawn: 0,
+                held_back: None,
                 unreadable: 0,
                 problem: None,
                 error: None,
@@ -188,7 +212,7 @@ impl Job for SyncJob {
     async fn apply(
         &self,
         transaction: &mut PgConnection,
-        _: &Run<()>,
+        _: &Run<Settings>,
         all: Vec<Synced>,
         now: DateTime<Utc>,
     ) -> Result<Applied<Vec<Synced>>, BoxError> {
@@ -204,16 +228,17 @@ impl Job for SyncJob {
     async fn finish(
         &self,
         _: &mut PgConnection,
-        _: &Run<()>,
+        _: &Run<Settings>,
         closing: Closing<Vec<Synced>>,
     ) -> Result<Report<SyncDetails>, BoxError> {
         let feeds = closing.outcomes.concat();
-        let warnings = Vec::from_iter(feeds.iter().filter_map(|feed| {
+        let warnings = Vec::from_iter(feeds.iter().flat_map(|feed| {
             let Synced { kind, unreadable, .. } = feed;
             let unread =
                 |first| format!("{kind}: {unreadable} records are unreadable, first {first}");
             let failure = feed.error.as_ref().map(|error| format!("{kind}: {error}"));
-            failure.or(feed.problem.as_ref().map(unread))
+            let held_back = feed.held_back.as_ref().map(|why| format!("{kind}: {why}"));
+            [failure, held_back, feed.problem.as_ref().map(unread)].into_iter().flatten()
         }));
         let failed = feeds.iter().filter(|feed| feed.error.is_some()).count();
         let rows_changed = feeds.iter().map(|feed| feed.rows_changed).sum();

@@ -1,7 +1,7 @@
 //! One feed's sync: what its source works with, and the count of what it has done.
 
 use chrono::{DateTime, Utc};
-use feeds::{ImportOptions, Imported, Input, Kind};
+use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, WholeImport};
 use reqwest::Url;
 use sqlx::PgPool;
 
@@ -18,6 +18,7 @@ pub(crate) struct Session<'a> {
     pub(crate) address: Url,
     /// The start of the run.
     pub(crate) started_at: DateTime<Utc>,
+    pub(crate) force: bool,
     pub(crate) synced: &'a mut Synced,
 }
 
@@ -38,17 +39,51 @@ impl Session<'_> {
         url
     }
 
-    pub(crate) async fn import(&mut self, download: &Download) -> Result<Imported, SyncError> {
-        self.import_as(Input::File(download.file.to_path_buf()), &download.address).await
+    /// Begins the import of something that is downloaded whole.
+    pub(crate) fn begin(&self, name: &str, is_whole_feed: bool) -> WholeImport {
+        WholeImport::new(self.kind, Origin { name: name.to_owned(), is_whole_feed }, self.options())
     }
 
-    pub(crate) async fn import_as(
+    /// Imports one file or page of it.
+    pub(crate) async fn import(
+        &mut self,
+        whole: &mut WholeImport,
+        download: &Download,
+    ) -> Result<Imported, SyncError> {
+        let imported = whole.import(self.pool, Input::File(download.file.to_path_buf())).await;
+        self.count(imported, &download.address)
+    }
+
+    /// Withdraws what it no longer has, and says whether nothing was held back.
+    pub(crate) async fn finish(&mut self, whole: WholeImport) -> Result<bool, SyncError> {
+        let withdrawal = whole.finish(self.pool).await?;
+        self.synced.withdrawn += withdrawal.withdrawn;
+        self.synced.rows_changed += withdrawal.rows_changed;
+        if withdrawal.held_back > 0 {
+            self.synced.held_back = withdrawal.note;
+        }
+        Ok(withdrawal.held_back == 0)
+    }
+
+    /// Imports records that are only a part of their feed, and may be older than those stored.
+    pub(crate) async fn import_part(
         &mut self,
         input: Input,
         address: &str,
     ) -> Result<Imported, SyncError> {
-        let options = ImportOptions { force: false, now: self.started_at };
-        let imported = feeds::import(self.pool, self.kind, input, options, &|_| {}).await;
+        let imported = feeds::import(self.pool, self.kind, input, self.options(), &|_| {}).await;
+        self.count(imported, address)
+    }
+
+    fn options(&self) -> ImportOptions {
+        ImportOptions { force: self.force, now: self.started_at }
+    }
+
+    fn count(
+        &mut self,
+        imported: Result<Imported, ImportError>,
+        address: &str,
+    ) -> Result<Imported, SyncError> {
         let imported = imported.map_err(|mut error| {
             error.input = address.to_owned();
             error
@@ -56,7 +91,11 @@ impl Session<'_> {
         let synced = &mut *self.synced;
         synced.records += imported.records;
         synced.rows_changed += imported.rows_changed;
+        synced.withdrawn += imported.withdrawn;
         synced.unreadable += imported.unreadable;
+        if imported.held_back > 0 {
+            synced.held_back = imported.notes.first().cloned();
+        }
         if let Some(first) = imported.problems.first() {
             synced.problem.get_or_insert_with(|| format!("{}: {}", first.place, first.why));
         }

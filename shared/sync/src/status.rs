@@ -84,6 +84,12 @@ pub async fn refreshed(
     how: Refresh,
     now: DateTime<Utc>,
 ) -> sqlx::Result<()> {
+    if how == Refresh::Import {
+        // What is stored is no longer what the publisher served, so "not modified" would mend nothing.
+        let forget =
+            sqlx::query("DELETE FROM kevctl_feed_bookmark WHERE kind = $1 AND bookmark ? 'etag'");
+        forget.bind(kind.to_string()).execute(&mut *connection).await?;
+    }
     let records = feeds::count_stored(connection, kind).await?;
     sqlx::query(
         "INSERT INTO kevctl_feed_status AS s VALUES ($1, $2, CASE WHEN $5 THEN $3 END, $4)

@@ -18,7 +18,7 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
 #[tokio::test]
 async fn the_sample_gives_its_catalogue_in_either_order() {
     for kinds in [Kind::VARIANTS.to_vec(), Kind::VARIANTS.iter().rev().copied().collect()] {
-        let db = Db::new().await;
+        let db = Db::empty().await;
         for kind in kinds {
             assert_eq!(db.import(kind, sample(kind)).await.problems, [], "{kind}");
         }
@@ -40,7 +40,7 @@ async fn the_sample_gives_its_catalogue_in_either_order() {
 
 #[tokio::test]
 async fn importing_again_rewrites_no_row() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     for &kind in Kind::VARIANTS {
         assert!(db.import(kind, sample(kind)).await.rows_changed > 0, "{kind}");
         let before = db.everything().await;
@@ -52,7 +52,7 @@ async fn importing_again_rewrites_no_row() {
 
 #[tokio::test]
 async fn two_imports_at_once_give_what_one_does() {
-    let (alone, together) = (Db::new().await, Db::new().await);
+    let (alone, together) = (Db::empty().await, Db::empty().await);
     for &kind in Kind::VARIANTS {
         alone.import(kind, sample(kind)).await;
         tokio::join!(together.import(kind, sample(kind)), together.import(kind, sample(kind)));
@@ -98,12 +98,12 @@ async fn a_spreadsheet_s_csv_gives_the_same_rows() {
     );
 
     let doubtful = edited(kind, &[("2026-05-19", "03/04/2026")]);
-    assert_refused(Db::new().await.try_import(kind, doubtful, false).await, "day and month");
+    assert_refused(Db::empty().await.try_import(kind, doubtful, false).await, "day and month");
 }
 
 #[tokio::test]
 async fn a_file_of_another_kind_or_cut_short_changes_nothing() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     let error_page = "<!DOCTYPE html>\n<html><body><h1>Service unavailable</h1></body></html>\n";
     for &kind in Kind::VARIANTS {
         for &other in Kind::VARIANTS.iter().filter(|&&other| other != kind) {
@@ -122,7 +122,7 @@ async fn a_file_of_another_kind_or_cut_short_changes_nothing() {
 
 #[tokio::test]
 async fn a_bomb_an_entity_and_deep_nesting_are_refused() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     let bomb = gzipped(&[b' '; 1 << 20]).repeat(2000);
     for (kind, start) in [
         (Kind::Circl, "["),
@@ -145,7 +145,7 @@ async fn a_bomb_an_entity_and_deep_nesting_are_refused() {
 
 #[tokio::test]
 async fn an_unreadable_record_is_reported_with_its_place_and_the_rest_are_stored() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     let file = edited(
         Kind::Cve,
         &[("CVE-2026-9000002", "CVE-26"), (r#""dataType""#, r#""new": {"x": [1]}, "dataType""#)],

@@ -11,7 +11,7 @@ const SUMMARY: &str = r#"SELECT "count1d", "count7dAvg" FROM "ShadowserverExploi
 
 #[tokio::test]
 async fn an_undated_file_is_never_a_day_of_attacks_however_often_it_is_imported() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     assert_eq!(db.import(Kind::Shadowserver, LINE).await.rows_changed, 1);
     db.clock.advance(24 * 60);
     assert_eq!(db.import(Kind::Shadowserver, LINE).await.rows_changed, 0);
@@ -20,7 +20,7 @@ async fn an_undated_file_is_never_a_day_of_attacks_however_often_it_is_imported(
 
 #[tokio::test]
 async fn a_file_s_name_dates_it_and_the_latest_day_gives_the_summary() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     for (name, count) in [("2026-01-01/ss-2026-03-02.json", "8"), ("ss_20260301.jsonl", "5")] {
         let input = Input::Bytes(name.into(), LINE.replace('5', count).as_bytes().into());
         let options = ImportOptions { force: false, now: db.clock.now() };

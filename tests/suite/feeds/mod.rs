@@ -1,10 +1,12 @@
 //! The importers.
 
 mod catalogues;
+mod corrections;
 mod every_kind;
 mod honeypot;
 mod reported_faults;
 mod revisions;
+mod rule_files;
 
 use feeds::Kind;
 
@@ -34,7 +36,7 @@ async fn contents(db: &Db) -> Vec<String> {
 }
 
 async fn contents_after(kind: Kind, files: &[&[u8]]) -> Vec<String> {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     for file in files {
         assert_eq!(db.import(kind, file).await.problems, [], "{kind}");
     }

@@ -60,7 +60,7 @@ async fn only_two_types_of_sighting_are_evidence() {
 
 #[tokio::test]
 async fn a_padded_vendor_is_stored_trimmed() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     db.import(Kind::Cisa, cisa(1, [0])).await;
     assert_eq!(db.one(r#"SELECT "vendorProject" FROM "Kev""#).await, "Acme");
 }

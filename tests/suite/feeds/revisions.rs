@@ -24,7 +24,7 @@ fn correction(kind: Kind) -> Option<Correction> {
         ),
         Kind::Vulncheck => (
             &[("2026-09-08", "2026-09-09")],
-            true,
+            false,
             r#""ShadowserverTimeSeries" WHERE day = 1788825600"#,
         ),
         Kind::Cisa => (
@@ -100,7 +100,7 @@ fn correction(kind: Kind) -> Option<Correction> {
 async fn a_correction_takes_effect_and_an_older_file_does_not_undo_it() {
     for &kind in Kind::VARIANTS {
         let Some(Correction { edits, is_dated, claim }) = correction(kind) else { continue };
-        let db = Db::new().await;
+        let db = Db::empty().await;
         let holds = async || db.one(format!("SELECT EXISTS (SELECT FROM {claim})")).await == "t";
         db.import(kind, sample(kind)).await;
         assert!(holds().await, "{kind}");
@@ -118,7 +118,7 @@ async fn a_correction_takes_effect_and_an_older_file_does_not_undo_it() {
 
 #[tokio::test]
 async fn importing_again_keeps_an_id_that_was_recovered() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     db.import(Kind::Exploitdb, sample(Kind::Exploitdb)).await;
     db.bodies.put("exploits/990002.txt", "# CVE: CVE-2026-9000012");
     db.sweep().await;
@@ -130,7 +130,7 @@ async fn importing_again_keeps_an_id_that_was_recovered() {
 
 #[tokio::test]
 async fn a_record_s_new_revision_withdraws_the_observations_that_it_no_longer_has() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     let entry = |reports: &[&str]| {
         let reports = Vec::from_iter(reports.iter().map(|url| serde_json::json!({"url": url})));
         serde_json::json!({"cve": ["CVE-2026-1000"], "date_added": "2026-01-01", "vulncheck_reported_exploitation": reports}).to_string()

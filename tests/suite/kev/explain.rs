@@ -117,8 +117,9 @@ async fn it_gives_the_measures_the_votes_and_the_denials() {
 
 #[tokio::test]
 async fn it_hides_nothing_stored_and_says_when_nothing_is() {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     assert_eq!(db.explain(&cve(1)).await.coverage, Coverage::EmptyDatabase);
+    db.add_authorities().await;
     let report =
         json!({"url": "https://vendor.example/advisory", "date_added": "2026-02-01T00:00:00Z"});
     let entry = json!({

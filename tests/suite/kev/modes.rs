@@ -1,10 +1,12 @@
 //! Modes, the tracker, dry runs and the policy.
 
 use fanout::{Shortfall, Status};
+use feeds::Kind;
 use kev::{KevDetails, KevRequest, Mode};
 use rule::Policy;
 
 use crate::{
+    feeds::sample,
     protocol::Steps,
     support::{
         Db, assert_refused,
@@ -132,4 +134,15 @@ async fn only_a_backfill_makes_a_policy_active() {
 
     db.run_with(KevRequest { mode: Mode::Backfill, ..request }).await;
     assert_eq!(db.run().await.details.kept, 1);
+}
+
+#[tokio::test]
+async fn a_run_by_hand_is_not_skipped_once_anything_has_been_imported() {
+    let db = Db::new().await;
+    let status = async || db.run_with(in_mode(Mode::Incremental)).await.status;
+    db.run().await;
+    for expected in [Status::Complete, Status::Skipped] {
+        db.import(Kind::ProjectZero, sample(Kind::ProjectZero)).await;
+        assert_eq!((status().await, status().await), (expected, Status::Skipped));
+    }
 }

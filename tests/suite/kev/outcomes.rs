@@ -32,14 +32,15 @@ async fn entries_are_added_kept_graduated_and_pruned() {
     let others_before = db.sql(others).await;
     let second = db.run().await.details;
 
-    assert_eq!((second.added, second.kept, second.pruned), (0, 3, 2));
-    assert_eq!(db.stored().await, [0, 2, 3].map(cve));
+    assert_eq!((second.added, second.kept, second.pruned), (0, 3, 1));
+    assert_eq!(db.stored().await, [0, 2, 3, 5].map(cve));
     assert_eq!(db.listed().await, [0, 2].map(cve));
     assert_eq!(db.sql(others).await, others_before);
     assert_eq!(history(&db, 0).await, ["listed"]);
     assert_eq!(history(&db, 3).await, ["listed", "reasons_changed", "graduated"]);
-    assert_eq!(history(&db, 5).await, ["listed", "delisted"]);
-    assert!(db.outputs.last_notice().contains("Removed: CVE-2026-1004, CVE-2026-1005"));
+    assert_eq!(history(&db, 4).await, ["listed", "delisted"]);
+    assert_eq!(history(&db, 5).await, ["listed", "graduated"]);
+    assert!(db.outputs.last_notice().contains("Removed: CVE-2026-1004"));
 
     db.sql(r#"DELETE FROM "Kev" WHERE source = 'enisa'"#).await;
     db.run().await;

@@ -47,7 +47,7 @@ async fn half_may_go_and_no_more() {
     db.give_all(10..20, &[Reported]).await;
     db.outputs.take_events();
     let summary = db.run().await;
-    assert_kept(&summary.details, "fewer than half would be kept: 1 of 4");
+    assert_kept(&summary.details, "fewer than half would be kept: 1 of the 8");
     assert!(summary.amber);
     assert_eq!(db.outputs.take_events(), ["task.started green", "task.completed amber"]);
 }
@@ -107,13 +107,13 @@ async fn the_first_run_on_an_adopted_catalogue_notices_an_outage() {
 }
 
 #[tokio::test]
-async fn with_nothing_to_delete_a_collapse_only_warns() {
+async fn with_nothing_to_delete_a_collapse_is_still_amber() {
     let db = catalogue_of(2).await;
     db.give(&cve(0), &[Yara]).await;
     db.run().await;
     db.sql(r#"DELETE FROM "YaraRuleCVE""#).await;
     let summary = db.run().await;
-    assert_eq!((summary.details.prune_refused, summary.amber), (None, false));
+    assert_eq!((summary.details.prune_refused, summary.amber), (None, true));
     assert!(summary.warnings[0].contains("YaraRuleCVE"));
 }
 
@@ -145,4 +145,54 @@ async fn an_unfinished_miscounted_or_superseded_run_prunes_nothing() {
     db.sql("UPDATE kevctl_shard SET processed = 1 WHERE number = 1 AND done_at IS NOT NULL").await;
     assert!(miscounted.finalise().await.unwrap().warnings[0].contains("do not add up"));
     assert_eq!(db.listed().await.len(), 4);
+}
+
+#[tokio::test]
+async fn graduates_do_not_hide_the_loss_of_every_served_entry() {
+    let db = catalogue_of(11).await;
+    db.give_all(0..6, &[ListedBy("CISA")]).await;
+    db.retract(6..11).await;
+    assert_kept(&db.run().await.details, "nothing would be kept");
+    assert_eq!(db.listed().await.len(), 5);
+}
+
+#[tokio::test]
+async fn a_week_s_prunes_are_judged_together() {
+    let db = catalogue_of(9).await;
+    db.retract(0..3).await;
+    assert_eq!(db.run().await.details.pruned, 3);
+    db.retract(3..5).await;
+    for _day in 0..6 {
+        assert_kept(&db.run().await.details, "4 of the 9 entries served in the last seven days");
+    }
+    assert_eq!(db.run().await.details.pruned, 2);
+
+    db.retract([5, 6]).await;
+    assert_eq!(overriding(&db, Mode::Backfill).await.pruned, 2);
+    db.retract([7]).await;
+    assert_eq!(db.run().await.details.pruned, 1, "the override vouched for the smaller list");
+}
+
+#[tokio::test]
+async fn a_rejected_or_suppressed_entry_goes_while_a_prune_is_refused() {
+    let db = catalogue_of(6).await;
+    db.retract(0..3).await;
+    db.give(&cve(3), &[Record("cve.org", "REJECTED")]).await;
+    db.suppress(&cve(4)).await;
+    let details = db.run().await.details;
+    assert!(details.prune_refused.is_some_and(|why| why.contains("1 of the 4")));
+    assert_eq!(db.stored().await, [0, 1, 2, 5].map(cve));
+}
+
+#[tokio::test]
+async fn a_graduate_stays_in_the_statistics_whatever_becomes_of_it() {
+    let db = catalogue_of(4).await;
+    db.give_all(0..2, &[ListedBy("CISA")]).await;
+    db.run().await;
+    db.retract([0]).await;
+    db.suppress(&cve(1)).await;
+    assert_eq!(db.run().await.details.pruned, 0);
+    let stats = kev::statistics::stats(db.pool(), db.clock.now()).await.unwrap();
+    assert_eq!((stats.total, stats.graduated), (4, 2));
+    assert_eq!(kev::statistics::comparisons(db.pool()).await.unwrap()[0].shared, 2);
 }

@@ -145,7 +145,7 @@ async fn only_a_reason_that_holds_dates_the_entry_and_never_in_the_future() {
     ))
     .await;
     db.run().await;
-    let days = r#"SELECT (to_timestamp("dateAdded") AT TIME ZONE 'UTC')::text FROM "Kev" ORDER BY "cveID""#;
+    let days = r#"SELECT (to_timestamp("dateAdded") AT TIME ZONE 'UTC')::text FROM "Kev" WHERE source = 'vulnetix' ORDER BY "cveID""#;
     let today = "2027-01-03 00:00:00";
     assert_eq!(db.sql(days).await, ["2026-03-12 00:00:00", today, today, today]);
 }

@@ -13,7 +13,7 @@ use crate::support::{
 
 /// 1 and 2 are served, 3 has graduated and 4 is suppressed.
 async fn catalogue() -> Db {
-    let db = Db::new().await;
+    let db = Db::empty().await;
     db.give_all(1..5, &[Msrc(true), Record("cve.org", "PUBLISHED")]).await;
     db.give(&cve(2), &[Yara]).await;
     db.sql(format!(
@@ -22,7 +22,7 @@ async fn catalogue() -> Db {
         cve(2)
     ))
     .await;
-    db.run().await;
+    db.run_with(kev::KevRequest { force: true, ..Default::default() }).await;
     db.give(&cve(3), &[ListedBy("CISA")]).await;
     db.suppress(&cve(4)).await;
     db

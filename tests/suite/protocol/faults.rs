@@ -15,6 +15,7 @@ use crate::support::{
 async fn on(cluster: &Cluster) -> Db {
     let db = Db::at(cluster.url("postgres"));
     db.migrate().await;
+    db.add_authorities().await;
     db
 }
 

@@ -9,7 +9,7 @@ use database::{Address, Database};
 use sqlx::{AssertSqlSafe, Executor, PgPool, Row};
 use tokio::sync::OnceCell;
 
-use super::{Bodies, Cluster, Outputs, TestClock};
+use super::{Bodies, Cluster, Outputs, TestClock, facts::Fact::ListedBy};
 
 /// Sorts digits as numbers and ignores case at first, so it disagrees with Rust wherever it can.
 const UNLIKE_RUST: &str = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-u-kn'";
@@ -36,8 +36,19 @@ async fn administer(statement: String) {
 }
 
 impl Db {
-    /// Migrated and empty.
+    /// With one entry of each authority's and nothing else, so that a run neither waits nor warns.
     pub async fn new() -> Self {
+        let db = Self::empty().await;
+        db.add_authorities().await;
+        db
+    }
+
+    pub async fn add_authorities(&self) {
+        self.give("CVE-1999-0001", &[ListedBy("CISA"), ListedBy("enisa")]).await;
+    }
+
+    /// Migrated and empty.
+    pub async fn empty() -> Self {
         let make_template = async || {
             administer(format!("CREATE DATABASE migrated {UNLIKE_RUST}")).await;
             Self::at(SHARED.url("migrated")).migrate().await;

@@ -95,14 +95,19 @@ impl Record for CveRecord {
         batch: Vec<Current<Self>>,
         context: Context,
     ) -> sqlx::Result<u64> {
-        // The platform's own ingest may have stored a later revision than any import has.
+        // The platform's own ingest may have stored a later revision than any import has. An
+        // impossible date, on either side, shows nothing.
         let programs: Vec<&Advisory> =
             batch.iter().map(|current| &current.record.program).collect();
         let overtaken: Vec<String> = sqlx::query_scalar(
             r#"SELECT cve FROM jsonb_to_recordset($1) AS given (cve text, source text, updated bigint)
-               WHERE (SELECT "dateUpdated" FROM "CVEMetadata" m WHERE "cveId" = cve AND m.source = given.source) > coalesce(updated, 0)"#,
+               WHERE (SELECT "dateUpdated" FROM "CVEMetadata" m WHERE "cveId" = cve AND m.source = given.source)
+                     BETWEEN coalesce(updated, 0) + 1 AND $2 AND coalesce(updated, $3) >= $3 AND NOT $4"#,
         )
         .bind(Json(&programs))
+        .bind(context.possible().latest)
+        .bind(context.possible().earliest)
+        .bind(context.force)
         .persistent(false)
         .fetch_all(&mut *transaction)
         .await?;

@@ -35,7 +35,15 @@ impl Record for Observation {
         context: Context,
     ) -> sqlx::Result<u64> {
         let observations = Vec::from_iter(batch.iter().map(|current| &current.record));
-        let now = context.now.timestamp();
-        changed_rows!(transaction, include_str!("honeypot.sql"), Json(observations), now)
+        let (now, possible) = (context.now.timestamp(), context.possible());
+        changed_rows!(
+            transaction,
+            include_str!("honeypot.sql"),
+            Json(observations),
+            now,
+            possible.earliest,
+            possible.latest,
+            context.force
+        )
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct Listing {
     pub(crate) name: Text,
     pub(crate) description: Text,
     pub(crate) required_action: Text,
-    pub(crate) date_added: i64,
+    pub(crate) date_added: Option<i64>,
     pub(crate) due_date: Option<i64>,
     pub(crate) is_ransomware: bool,
     pub(crate) notes: Text,
@@ -48,7 +48,9 @@ pub(super) async fn upsert(
         include_str!("listings.sql"),
         Json(listings),
         source(context.kind),
-        context.now.timestamp()
+        context.now.timestamp(),
+        context.possible().earliest,
+        context.possible().latest,
     )
 }
 

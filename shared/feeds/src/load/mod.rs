@@ -10,6 +10,7 @@ pub(crate) mod listings;
 pub(crate) mod observations;
 pub(crate) mod revisions;
 pub(crate) mod rules;
+pub(crate) mod vanished;
 pub(crate) mod vendor;
 pub(crate) mod vulncheck;
 pub(crate) mod whole_list;
@@ -18,8 +19,10 @@ use chrono::{DateTime, Utc};
 pub(crate) use count::Rows;
 pub use count::count_stored;
 use revisions::Current;
+use rule::PossibleDates;
 use sqlx::PgConnection;
 use uuid::Uuid;
+use vanished::Gone;
 
 use crate::Kind;
 
@@ -31,10 +34,21 @@ const OWN_ID_ENDING: &str = "6b657663";
 pub(crate) struct Context {
     pub(crate) kind: Kind,
     pub(crate) now: DateTime<Utc>,
+    /// The user has said that this input is right, whatever is stored.
+    pub(crate) force: bool,
+}
+
+impl Context {
+    fn possible(self) -> PossibleDates {
+        PossibleDates::at(self.now)
+    }
 }
 
 /// One record of a feed.
 pub(crate) trait Record: Sized + Send + Sync + 'static {
+    /// How many numbers at the start of a revision are not times.
+    const COUNTERS: usize = 0;
+
     /// Its identity within its feed.
     fn key(&self) -> &str;
 
@@ -55,6 +69,16 @@ pub(crate) trait Record: Sized + Send + Sync + 'static {
         batch: Vec<Current<Self>>,
         context: Context,
     ) -> impl Future<Output = sqlx::Result<u64>> + Send;
+
+    /// Removes records that have vanished from their feed, and returns how many rows changed. A
+    /// feed that is never fetched whole has no need of it.
+    fn withdraw(
+        _transaction: &mut PgConnection,
+        _gone: &[Gone],
+        _context: Context,
+    ) -> impl Future<Output = sqlx::Result<u64>> + Send {
+        async { Ok(0) }
+    }
 }
 
 /// A UUID that is the same at every import, and whose ending marks its row as an import's. Rows

@@ -5,7 +5,7 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current};
+use super::{Context, Record, changed_rows, revisions::Current, vanished::Gone};
 use crate::read::Text;
 
 /// One record of a feed, as what it says of each CVE.
@@ -68,6 +68,19 @@ impl Record for Observed {
             .iter()
             .map(|Current { record, .. }| (record.key(), record.observations.as_slice()));
         replace(transaction, records.collect(), context).await
+    }
+
+    async fn withdraw(
+        transaction: &mut PgConnection,
+        gone: &[Gone],
+        context: Context,
+    ) -> sqlx::Result<u64> {
+        replace(
+            transaction,
+            gone.iter().map(|record| (record.key.as_str(), &[][..])).collect(),
+            context,
+        )
+        .await
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use serde_json::json;
+use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::Record;
+use super::{Context, Record, vanished::Origin};
 use crate::Kind;
 
 /// A record that is at least as new as any imported before.
@@ -15,82 +15,127 @@ pub(crate) struct Current<R> {
     pub(crate) withdrawn: Vec<String>,
 }
 
+/// What is noted of a record that was imported.
+#[derive(Clone, Default, PartialEq, Serialize, sqlx::FromRow)]
+pub(crate) struct Noted {
+    pub(crate) key: String,
+    pub(crate) revision: Vec<i64>,
+    pub(crate) parts: Vec<String>,
+    pub(crate) origin: Option<String>,
+}
+
 pub(crate) async fn stored(
     connection: &mut PgConnection,
     kind: Kind,
     keys: &[&str],
-) -> sqlx::Result<HashMap<String, (Vec<i64>, Vec<String>)>> {
-    let rows: Vec<(String, Vec<i64>, Vec<String>)> = sqlx::query_as(
+) -> sqlx::Result<HashMap<String, Noted>> {
+    let rows: Vec<Noted> = sqlx::query_as(
         "SELECT r.* FROM unnest((SELECT $2::text[])) wanted,
-             LATERAL (SELECT key, revision, parts FROM kevctl_feed_record WHERE kind = $1 AND key = wanted OFFSET 0) r",
+             LATERAL (SELECT key, revision, parts, origin FROM kevctl_feed_record WHERE kind = $1 AND key = wanted OFFSET 0) r",
     )
     .bind(kind.to_string())
     .bind(keys)
     .persistent(false)
     .fetch_all(connection)
     .await?;
-    Ok(rows.into_iter().map(|(key, revision, parts)| (key, (revision, parts))).collect())
+    Ok(rows.into_iter().map(|noted| (noted.key.clone(), noted)).collect())
 }
 
 pub(crate) async fn save(
     transaction: &mut PgConnection,
     kind: Kind,
-    records: &[(&str, Vec<i64>, Vec<String>)],
+    records: &[Noted],
 ) -> sqlx::Result<()> {
     if records.is_empty() {
         return Ok(());
     }
-    let rows: Vec<_> = records
-        .iter()
-        .map(|(key, revision, parts)| json!({"key": key, "revision": revision, "parts": parts}))
-        .collect();
     sqlx::query(
-        "INSERT INTO kevctl_feed_record (kind, key, revision, parts)
-         SELECT $1, * FROM jsonb_to_recordset($2) AS given (key text, revision bigint[], parts text[])
-         ON CONFLICT (kind, key) DO UPDATE SET revision = excluded.revision, parts = excluded.parts",
+        "INSERT INTO kevctl_feed_record (kind, key, revision, parts, origin)
+         SELECT $1, * FROM jsonb_to_recordset($2) AS given (key text, revision bigint[], parts text[], origin text)
+         ON CONFLICT (kind, key) DO UPDATE SET revision = excluded.revision, parts = excluded.parts, origin = excluded.origin",
     )
     .bind(kind.to_string())
-    .bind(Json(rows))
+    .bind(Json(records))
     .execute(transaction)
     .await?;
     Ok(())
 }
 
+pub(super) async fn forget(
+    transaction: &mut PgConnection,
+    kind: Kind,
+    keys: &[&str],
+) -> sqlx::Result<()> {
+    let forget = sqlx::query("DELETE FROM kevctl_feed_record WHERE kind = $1 AND key = ANY ($2)");
+    forget.bind(kind.to_string()).bind(keys).execute(transaction).await.map(drop)
+}
+
+/// A revision up to its first impossible time, after which it says nothing. Zero means none.
+fn believable<R: Record>(revision: &[i64], context: Context) -> &[i64] {
+    let is_possible = |&(at, &time): &(usize, &i64)| {
+        at < R::COUNTERS || time == 0 || context.possible().keep(time).is_some()
+    };
+    &revision[..revision.iter().enumerate().take_while(is_possible).count()]
+}
+
+/// As far as both can be believed.
+fn is_older<R: Record>(this: &[i64], that: &[i64], context: Context) -> bool {
+    let (this, that) = (believable::<R>(this, context), believable::<R>(that, context));
+    let shared = this.len().min(that.len());
+    this[..shared] < that[..shared]
+}
+
 /// Drops repeats and outdated records, notes the rest as imported, and counts the outdated.
 pub(crate) async fn keep_newest<R: Record>(
     transaction: &mut PgConnection,
-    kind: Kind,
     records: Vec<R>,
+    origin: Option<&Origin>,
+    context: Context,
 ) -> sqlx::Result<(Vec<Current<R>>, usize)> {
     let mut newest = BTreeMap::<String, R>::new();
     for record in records {
-        if newest.get(record.key()).is_none_or(|rival| rival.revision() <= record.revision()) {
+        if newest
+            .get(record.key())
+            .is_none_or(|rival| !is_older::<R>(&record.revision(), &rival.revision(), context))
+        {
             newest.insert(record.key().to_owned(), record);
         }
     }
-    let keys: Vec<String> = newest.keys().cloned().collect();
-    let mut before =
-        stored(transaction, kind, &Vec::from_iter(keys.iter().map(String::as_str))).await?;
+    let count = newest.len();
+    let mut noted =
+        stored(transaction, context.kind, &Vec::from_iter(newest.keys().map(String::as_str)))
+            .await?;
 
     let (mut current, mut to_save) = (Vec::new(), Vec::new());
-    for (key, record) in keys.iter().zip(newest.into_values()) {
-        let (revision_before, parts_before) = before.remove(key).unwrap_or_default();
+    for (key, record) in newest {
+        let before =
+            noted.remove(&key).unwrap_or_else(|| Noted { key: key.clone(), ..Noted::default() });
         let (revision, mut parts) = (record.revision(), record.parts());
-        if !revision.is_empty() && revision < revision_before {
+        // What a publisher serves now replaces what it served before, whatever the dates say.
+        let overrules =
+            context.force || origin.is_some_and(|origin| origin.covers(before.origin.as_deref()));
+        if !overrules && is_older::<R>(&revision, &before.revision, context) {
             continue;
         }
         parts.sort_unstable();
-        let withdrawn = parts_before
+        let withdrawn = before
+            .parts
             .iter()
             .filter(|part| parts.binary_search(part).is_err())
             .cloned()
             .collect();
-        if (&revision, &parts) != (&revision_before, &parts_before) {
-            to_save.push((key.as_str(), revision, parts));
+        let revision = believable::<R>(&revision, context);
+        // An undated record keeps the date of the last, so that older files stay outdated.
+        let revision =
+            if before.revision.starts_with(revision) { &before.revision } else { revision };
+        let origin = origin.map(|origin| origin.name.clone()).or(before.origin.clone());
+        let after = Noted { key, revision: revision.to_vec(), parts, origin };
+        if after != before {
+            to_save.push(after);
         }
         current.push(Current { record, withdrawn });
     }
-    save(transaction, kind, &to_save).await?;
-    let outdated = keys.len() - current.len();
+    save(transaction, context.kind, &to_save).await?;
+    let outdated = count - current.len();
     Ok((current, outdated))
 }

@@ -12,6 +12,7 @@ use super::{
     changed_rows,
     revisions::Current,
     row_id,
+    vanished::Gone,
 };
 use crate::read::Text;
 
@@ -81,6 +82,8 @@ async fn store_citations<R: Record>(
 }
 
 impl Record for SnortRule {
+    const COUNTERS: usize = 1;
+
     fn key(&self) -> &str {
         &self.id
     }
@@ -121,6 +124,21 @@ impl Record for SnortRule {
                 context,
             )
             .await?)
+    }
+
+    async fn withdraw(
+        transaction: &mut PgConnection,
+        gone: &[Gone],
+        context: Context,
+    ) -> sqlx::Result<u64> {
+        changed_rows!(
+            transaction,
+            r#"WITH notes AS (DELETE FROM kevctl_annotation WHERE row_id = ANY ($1)),
+                    citations AS (DELETE FROM "SnortRuleCVE" WHERE "snortRuleUuid" = ANY ($1)),
+                    rules AS (DELETE FROM "SnortRule" WHERE uuid = ANY ($1) RETURNING 1)
+               SELECT count(*) FROM rules"#,
+            Vec::from_iter(gone.iter().map(|rule| row_id(&[context.kind.into(), &rule.key]))),
+        )
     }
 }
 

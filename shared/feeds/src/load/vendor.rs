@@ -4,7 +4,11 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current};
+use super::{
+    Context, Record, changed_rows,
+    revisions::Current,
+    vanished::{self, Gone},
+};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct VendorAdvisory {
@@ -16,6 +20,8 @@ pub(crate) struct VendorAdvisory {
 }
 
 impl Record for VendorAdvisory {
+    const COUNTERS: usize = 1;
+
     fn key(&self) -> &str {
         self.cve.as_str()
     }
@@ -40,5 +46,14 @@ impl Record for VendorAdvisory {
                SELECT count(*) FROM changed"#,
             Json(Vec::from_iter(batch.iter().map(|current| &current.record))),
         )
+    }
+
+    async fn withdraw(
+        transaction: &mut PgConnection,
+        gone: &[Gone],
+        _: Context,
+    ) -> sqlx::Result<u64> {
+        let delete = sqlx::query(r#"DELETE FROM "MsrcAdvisory" WHERE "cveId" = ANY ($1)"#);
+        Ok(delete.bind(vanished::keys(gone)).execute(transaction).await?.rows_affected())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use advisory::CveId;
 use sqlx::PgConnection;
 
 use super::{
@@ -10,7 +11,8 @@ use super::{
     changed_rows,
     listings::{self, Listing},
     observations::Observed,
-    revisions::Current,
+    revisions::{self, Current, Noted},
+    vanished::{self, Gone},
 };
 use crate::read::Text;
 
@@ -21,6 +23,8 @@ pub(crate) struct VulncheckEntry {
     pub(crate) listing: Listing,
     /// Midnights, in Unix seconds.
     pub(crate) attack_days: BTreeSet<i64>,
+    /// The other CVEs that its entry names.
+    pub(crate) siblings: BTreeSet<CveId>,
     pub(crate) cited: Observed,
 }
 
@@ -33,8 +37,13 @@ impl Record for VulncheckEntry {
         self.cited.revision()
     }
 
+    /// Days, which are numbers, and siblings, which are not.
     fn parts(&self) -> Vec<String> {
-        self.attack_days.iter().map(ToString::to_string).collect()
+        self.attack_days
+            .iter()
+            .map(ToString::to_string)
+            .chain(self.siblings.iter().map(ToString::to_string))
+            .collect()
     }
 
     async fn store(
@@ -50,38 +59,92 @@ impl Record for VulncheckEntry {
                 record.attack_days.iter().map(|&day| (record.key(), day))
             })
             .unzip();
-        let (withdrawn_cves, withdrawn_days): (Vec<&str>, Vec<&str>) = batch
-            .iter()
-            .flat_map(|Current { record, withdrawn }| {
-                withdrawn.iter().map(|day| (record.key(), day.as_str()))
-            })
-            .unzip();
+        let withdrawn =
+            Vec::from_iter(batch.iter().map(|one| (one.record.key(), one.withdrawn.as_slice())));
 
-        let listed = listings::upsert(transaction, &listings, context).await?;
-        let described =
-            advisories::store(transaction, &Vec::from_iter(&advisories), &[SOURCE], context)
-                .await?;
-        // A day that has a count came from Shadowserver itself, and is neither replaced nor removed.
-        let observed = changed_rows!(
-            transaction,
-            r#"WITH added AS (INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT * FROM unnest($1::text[], $2::bigint[])
-                              ON CONFLICT DO NOTHING RETURNING 1),
-                    removed AS (DELETE FROM "ShadowserverTimeSeries" t USING unnest($3::text[], $4::text[]::bigint[]) gone (cve, day)
-                                WHERE "cveId" = gone.cve AND t.day = gone.day AND t.count IS NULL RETURNING 1)
-               SELECT (SELECT count(*) FROM added) + (SELECT count(*) FROM removed)"#,
-            cves,
-            days,
-            withdrawn_cves,
-            withdrawn_days,
-        )?;
+        let mut changed = listings::upsert(transaction, &listings, context).await?;
+        changed += advisories::store(transaction, &Vec::from_iter(&advisories), &[SOURCE], context)
+            .await?;
+        changed += sqlx::query(
+            r#"INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT DO NOTHING"#,
+        )
+        .bind(cves)
+        .bind(days)
+        .execute(&mut *transaction)
+        .await?
+        .rows_affected();
+        changed += withdraw_days(transaction, &withdrawn).await?;
+        changed += withdraw_siblings(transaction, &withdrawn, context).await?;
         let cited = batch
             .into_iter()
             .map(|current| Current { record: current.record.cited, withdrawn: Vec::new() });
-        Ok(listed
-            + described
-            + observed
-            + Observed::store(transaction, cited.collect(), context).await?)
+        Ok(changed + Observed::store(transaction, cited.collect(), context).await?)
     }
+
+    /// Its advisory stays, since exploits may be linked to it.
+    async fn withdraw(
+        transaction: &mut PgConnection,
+        gone: &[Gone],
+        context: Context,
+    ) -> sqlx::Result<u64> {
+        let delete = sqlx::query(r#"DELETE FROM "Kev" WHERE source = $1 AND "cveID" = ANY ($2)"#);
+        let unlisted = delete
+            .bind(SOURCE)
+            .bind(vanished::keys(gone))
+            .execute(&mut *transaction)
+            .await?
+            .rows_affected();
+        let parts = Vec::from_iter(gone.iter().map(|one| (one.key.as_str(), one.parts.as_slice())));
+        Ok(unlisted
+            + withdraw_days(transaction, &parts).await?
+            + Observed::withdraw(transaction, gone, context).await?)
+    }
+}
+
+/// A day that has a count came from Shadowserver itself, and stays.
+async fn withdraw_days(
+    transaction: &mut PgConnection,
+    parts: &[(&str, &[String])],
+) -> sqlx::Result<u64> {
+    let days = parts.iter().flat_map(|&(cve, parts)| {
+        parts.iter().filter_map(move |part| Some((cve, part.parse::<i64>().ok()?)))
+    });
+    let (cves, days): (Vec<&str>, Vec<i64>) = days.unzip();
+    changed_rows!(
+        transaction,
+        r#"WITH removed AS (DELETE FROM "ShadowserverTimeSeries" t USING unnest($1::text[], $2::bigint[]) gone (cve, day)
+                            WHERE "cveId" = gone.cve AND t.day = gone.day AND t.count IS NULL RETURNING 1)
+           SELECT count(*) FROM removed"#,
+        cves,
+        days,
+    )
+}
+
+/// Withdraws each CVE that an entry has stopped naming, unless another entry has named it since.
+async fn withdraw_siblings(
+    transaction: &mut PgConnection,
+    parts: &[(&str, &[String])],
+    context: Context,
+) -> sqlx::Result<u64> {
+    let pairs = parts
+        .iter()
+        .flat_map(|&(cve, parts)| parts.iter().map(move |sibling| (cve, sibling.as_str())));
+    let pairs = Vec::from_iter(pairs.filter(|(_, part)| part.starts_with("CVE")));
+    if pairs.is_empty() {
+        return Ok(0);
+    }
+    let mut noted = revisions::stored(
+        transaction,
+        context.kind,
+        &Vec::from_iter(pairs.iter().map(|pair| pair.1)),
+    )
+    .await?;
+    let gone = pairs.iter().filter_map(|&(cve, sibling)| {
+        let Noted { key, parts, .. } =
+            noted.remove(sibling).filter(|it| it.parts.iter().any(|part| part == cve))?;
+        Some(Gone { key, parts })
+    });
+    vanished::remove::<VulncheckEntry>(transaction, &Vec::from_iter(gone), context).await
 }
 
 fn advisory(listing: &Listing) -> Advisory {

@@ -41,6 +41,7 @@ struct Metadata {
     date_published: Text,
     date_updated: Text,
     date_reserved: Text,
+    date_rejected: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -132,9 +133,10 @@ fn convert(
     })?;
     let blank = Advisory {
         data_version: data_version.clone(),
-        published: date::field("datePublished", &metadata.date_published)?,
-        updated: date::field("dateUpdated", &metadata.date_updated)?,
-        reserved: date::field("dateReserved", &metadata.date_reserved)?,
+        published: date::side_field(&metadata.date_published),
+        updated: date::side_field(&metadata.date_updated)
+            .max(date::side_field(&metadata.date_rejected)),
+        reserved: date::side_field(&metadata.date_reserved),
         ..Advisory::new(cve, "cve.org", state)
     };
     let mut revision = vec![blank.updated.unwrap_or(0), 0];
@@ -145,8 +147,7 @@ fn convert(
     let mut cisa = None;
     for container in containers.adp.iter() {
         let provider = &container.provider_metadata;
-        revision[1] =
-            revision[1].max(date::field("dateUpdated", &provider.date_updated)?.unwrap_or(0));
+        revision[1] = revision[1].max(date::side_field(&provider.date_updated).unwrap_or(0));
         let advisory = match provider.short_name.eq_ignore_ascii_case("CISA-ADP") {
             true => cisa.get_or_insert_with(|| Advisory { source: "cisa_adp", ..blank.clone() }),
             false => &mut program,

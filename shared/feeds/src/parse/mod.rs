@@ -1,5 +1,6 @@
 //! The kinds of feed, and a parser for each. No parser touches the database.
 
+mod authority;
 pub(crate) mod circl;
 pub(crate) mod cisa;
 pub(crate) mod crowdsec;
@@ -89,6 +90,13 @@ feeds! {
     Snort => snort, Rows::In(r#""SnortRule""#);
     /// YARA rules.
     Yara => yara, Rows::In(r#"(SELECT DISTINCT "yaraRuleUuid" FROM "YaraRuleCVE") rules"#);
+}
+
+impl Kind {
+    /// Whether its file is an authority's whole list.
+    pub fn is_authority(self) -> bool {
+        matches!(self, Self::Cisa | Self::Enisa)
+    }
 }
 
 #[cfg(test)]

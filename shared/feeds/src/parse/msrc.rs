@@ -2,8 +2,9 @@
 
 use std::io;
 
-use advisory::Year;
+use chrono::{DateTime, Utc};
 use quick_xml::{Reader, events::Event};
+use rule::PossibleDates;
 
 use crate::{
     Input, Refusal,
@@ -73,7 +74,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<VendorAdvisory>) -> Result<()
                     ["Vulnerability"] => {
                         count += 1;
                         let parsed =
-                            convert(&std::mem::take(&mut vulnerability), &document, sink.year);
+                            convert(&std::mem::take(&mut vulnerability), &document, sink.now);
                         sink.take(format_args!("vulnerability {count}"), parsed)?;
                     }
                     _ => {}
@@ -112,31 +113,35 @@ fn refusal(error: quick_xml::Error, has_root: bool) -> Refusal {
 fn convert(
     vulnerability: &Vulnerability,
     document: &Document,
-    year: Year,
+    now: DateTime<Utc>,
 ) -> Parsed<VendorAdvisory> {
-    // Microsoft's own advisories, such as ADV230001, stand in the same element.
-    if !advisory::normalise(&vulnerability.cve).starts_with("CVE") {
-        return Ok(Vec::new());
-    }
-    let mut revisions = Vec::new();
-    for text in &vulnerability.revision_dates {
-        revisions.extend(date::field("a revision's date", text)?);
-    }
+    let revisions =
+        Vec::from_iter(vulnerability.revision_dates.iter().filter_map(date::side_field));
     let exploited: Vec<bool> = (vulnerability.exploit_statuses.iter())
         .flat_map(|status| status.split(';').filter_map(|claim| claim.split_once(':')))
         .filter(|(name, _)| name.trim().eq_ignore_ascii_case("Exploited"))
         .map(|(_, answer)| answer.trim().eq_ignore_ascii_case("Yes"))
         .collect();
-    let released = date::field("InitialReleaseDate", &document.first_released)?;
+    let is_exploited = exploited.contains(&true);
+    let cve = match Unreadable::unless_cve("CVE", &vulnerability.cve, now.into()) {
+        Ok(cve) => cve,
+        Err(why) if is_exploited && advisory::normalise(&vulnerability.cve).starts_with("CVE") => {
+            return Err(why);
+        }
+        // Microsoft's own advisories, such as ADV230001, stand in the same element. So do its
+        // copies of a CVE for another product, such as CVE-2022-2601-M.
+        Err(_) => return Ok(Vec::new()),
+    };
+    let (released, possible) = (date::side_field(&document.first_released), PossibleDates::at(now));
     Ok(vec![VendorAdvisory {
-        cve: Unreadable::unless_cve("CVE", &vulnerability.cve, year)?,
-        is_exploited: exploited.contains(&true),
-        released: revisions.iter().min().copied().or(released),
+        cve,
+        is_exploited,
+        released: revisions.iter().filter_map(|&time| possible.keep(time)).min().or(released),
         // A CVE can recur in a later month, for another product, with no status. That is no denial.
         revision: vec![
             i64::from(!exploited.is_empty()),
             revisions.iter().max().copied().or(released).unwrap_or(0),
-            date::field("CurrentReleaseDate", &document.last_released)?.unwrap_or(0),
+            date::side_field(&document.last_released).unwrap_or(0),
         ],
     }])
 }

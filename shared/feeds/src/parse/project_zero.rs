@@ -15,6 +15,7 @@ use crate::{
 const COLUMNS: Columns = Columns {
     required: &["CVE", "Vendor", "Product", "Date Patched"],
     dates: &["Date Discovered", "Date Patched"],
+    keeps_ragged_rows: false,
 };
 
 pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {

@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use advisory::Year;
+use chrono::{DateTime, Utc};
 use regex::Regex;
+use rule::{PossibleDates, midnight};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -62,7 +63,7 @@ struct Timestamps {
 }
 
 pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), Refusal> {
-    let year = sink.year;
+    let now = sink.now;
     // The API's lines do not say which day they answer for. Taking today would let one file,
     // imported on seven days, pass for sustained attacks.
     let name = input.file_name();
@@ -70,7 +71,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), R
     let named = named.filter(|day| date::field("", day).is_ok()).unwrap_or_default();
     json::records(input, sink, Layout::Under("data"), |entry: Entry| {
         if let Some(id) = entry.vulnerability.as_str() {
-            return observation(id, &entry, [Text::default(), named.clone()], year);
+            return observation(id, &entry, [Text::default(), named.clone()], now);
         }
         let id = entry.vulnerability["vulnId"].as_str();
         let id = id.ok_or_else(|| Unreadable::missing("vulnerability"))?;
@@ -79,7 +80,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), R
         let details = Entry::deserialize(&own.details)
             .map_err(|error| Unreadable(format!("its details: {error}")))?;
         let Timestamps { first_seen_at, last_seen_at } = entry.timestamps.unwrap_or_default();
-        observation(id, &details, [first_seen_at, last_seen_at], year)
+        observation(id, &details, [first_seen_at, last_seen_at], now)
     })
     .map(drop)
 }
@@ -88,7 +89,7 @@ fn observation(
     id: &str,
     entry: &Entry,
     [first_seen, observed]: [Text; 2],
-    year: Year,
+    now: DateTime<Utc>,
 ) -> Parsed<Observation> {
     let count =
         |name, value| Ok::<_, Unreadable>(number::field(name, value)?.map(|count| count as i32));
@@ -105,14 +106,20 @@ fn observation(
     if !advisory::normalise(id).starts_with("CVE") {
         return Ok(Vec::new());
     }
-    let cve = Unreadable::unless_cve("vulnerability", id, year)?;
+    let cve = Unreadable::unless_cve("vulnerability", id, now.into())?;
     let observed = entry.observation_date.clone().or(entry.date.clone()).or(observed);
-    let day = date::field("date", &observed)?.map(|time| time - time.rem_euclid(86_400));
+    let possible = PossibleDates::at(now);
+    let day = possible.keep(date::field("date", &observed)?).map(midnight);
     Ok(vec![Observation {
-        key: format!("{cve} {}", day.unwrap_or(0)),
+        // Two lines for one day may each have some of the counts.
+        key: format!(
+            "{cve} {} {:?}",
+            day.unwrap_or(0),
+            counts.map(|count| u8::from(count.is_some()))
+        ),
         cve,
         day,
-        first_seen: date::field("first_seen", &entry.first_seen.clone().or(first_seen))?,
+        first_seen: possible.keep(date::side_field(&entry.first_seen.clone().or(first_seen))),
         counts,
         vendor: entry.vendor.clone(),
         product: entry.product.clone(),

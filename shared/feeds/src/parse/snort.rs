@@ -114,8 +114,7 @@ fn convert(rule: &Unclosed, year: Year) -> Parsed<SnortRule> {
             "metadata" => {
                 for (key, value) in value.split(',').filter_map(|pair| pair.trim().split_once(' '))
                 {
-                    let day =
-                        || date::field(key, &Text::new(&value.replace('_', "-"))).ok().flatten();
+                    let day = || date::side_field(&Text::new(&value.replace('_', "-")));
                     match key.to_ascii_lowercase().as_str() {
                         "cve" => cves.extend(cve_id(value, year)),
                         "created_at" => annotation.first = day(),

@@ -59,20 +59,19 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<VulncheckEntry>) -> Result<()
 }
 
 fn convert(entry: &Entry, year: Year) -> Parsed<VulncheckEntry> {
-    let date_added = date::field("date_added", &entry.date_added)?
-        .ok_or_else(|| Unreadable::missing("date_added"))?;
-    let due_date = date::field("dueDate", &entry.due_date)?;
+    entry.date_added.required("date_added")?;
+    let (date_added, due_date) =
+        (date::side_field(&entry.date_added), date::side_field(&entry.due_date));
     let reports = Vec::from_iter(
         entry.reports.iter().map(|report| (report, shadowserver_day(&report.url, year))),
     );
-    // Records in the bulk export have no time of their own; a newer one has newer reports.
-    let stamps = entry.reports.iter().map(|report| &report.date_added).chain([&entry.indexed_at]);
-    let revised_at =
-        stamps.filter_map(|stamp| date::field("", stamp).ok()?).fold(date_added, i64::max);
+    // The bulk export has no such time. Its reports' dates are no substitute: a correction removes some.
+    let revised_at = date::side_field(&entry.indexed_at);
+    let cves = entry.cve.iter().map(|spelling| Unreadable::unless_cve("cve", spelling, year));
+    let cves: BTreeSet<CveId> = cves.collect::<Result<_, _>>()?;
 
-    (entry.cve.iter())
-        .map(|spelling| {
-            let cve = Unreadable::unless_cve("cve", spelling, year)?;
+    (cves.iter().cloned())
+        .map(|cve| {
             let days = reports.iter().filter_map(|(_, attack)| attack.as_ref());
             let attack_days =
                 BTreeSet::from_iter(days.filter(|(of, _)| *of == cve).map(|(_, day)| *day));
@@ -84,17 +83,14 @@ fn convert(entry: &Entry, year: Year) -> Parsed<VulncheckEntry> {
             let cited = cited.filter_map(|(report, _)| {
                 Some(NewObservation {
                     link: Text::new(advisory::web_address(&report.url)?.as_str()),
-                    first: date::field("", &report.date_added).ok().flatten(),
+                    first: date::side_field(&report.date_added),
                     ..NewObservation::new(cve.clone(), CITED_REPORT)
                 })
             });
             Ok(VulncheckEntry {
-                cited: Observed {
-                    key: cve.to_string(),
-                    revised_at: Some(revised_at),
-                    observations: cited.collect(),
-                },
+                cited: Observed { key: cve.to_string(), revised_at, observations: cited.collect() },
                 attack_days,
+                siblings: cves.iter().filter(|other| **other != cve).cloned().collect(),
                 listing: Listing {
                     cve,
                     vendor: entry.vendor.clone(),

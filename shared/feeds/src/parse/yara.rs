@@ -145,7 +145,7 @@ fn convert(tokens: &[Token], year: Year) -> Result<YaraRule, Unreadable> {
             .filter(|(key, _)| wanted.iter().any(|one| key.eq_ignore_ascii_case(one)))
             .map(|(_, value)| value)
     };
-    let day = |keys| values(keys).find_map(|value| date::field("", &Text::new(value)).ok()?);
+    let day = |keys| values(keys).find_map(|value| date::side_field(&Text::new(value)));
     let link = values(&["source_url", "reference", "url", "ref"])
         .find(|value| advisory::web_address(value).is_some());
     let texts = meta.iter().map(|token| token.text).chain([name]).map(plain_characters);

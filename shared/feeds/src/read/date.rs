@@ -133,6 +133,21 @@ pub(crate) fn field_in_order(
     }
 }
 
+/// The one order that the telling dates among these show, unless they disagree.
+pub(crate) fn order_among(texts: impl IntoIterator<Item = Text>) -> Option<Order> {
+    let mut orders = texts.into_iter().filter_map(|text| match read(&text) {
+        Reading::Telling(_, order) => Some(order),
+        _ => None,
+    });
+    let first = orders.next()?;
+    orders.all(|order| order == first).then_some(first)
+}
+
+/// The date of a field that its record can do without. One that cannot be read is none.
+pub(crate) fn side_field(text: &Text) -> Option<i64> {
+    field("", text).ok().flatten()
+}
+
 /// A field's date, judged on its own.
 pub(crate) fn field(name: &str, text: &Text) -> Result<Option<i64>, Unreadable> {
     field_in_order(name, text, || None)

@@ -60,6 +60,7 @@ pub(crate) struct Batch<R> {
 pub(crate) struct Release {
     pub(crate) version: Option<String>,
     pub(crate) date: Option<i64>,
+    pub(crate) count: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -74,6 +75,7 @@ pub(crate) struct Tally {
 pub(crate) struct Sink<R> {
     pub(crate) meter: Meter,
     pub(crate) year: Year,
+    pub(crate) now: DateTime<Utc>,
     pub(crate) tally: Tally,
     batch: Vec<R>,
     batch_started_at: u64,
@@ -86,6 +88,7 @@ impl<R: Record> Sink<R> {
         Self {
             meter: Meter::default(),
             year: now.into(),
+            now,
             tally: Tally::default(),
             batch: Vec::new(),
             batch_started_at: 0,

@@ -10,7 +10,7 @@ use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
 use super::{
     Input, Meter, Parsed, Reader, Sink, Text, Unreadable,
-    date::{self, Order, Reading},
+    date::{self, Order},
 };
 use crate::{Refusal, load::Record};
 
@@ -28,6 +28,8 @@ pub(crate) struct Columns {
     pub(crate) required: &'static [&'static str],
     /// These hold dates, all in one order.
     pub(crate) dates: &'static [&'static str],
+    /// Whether a row with too few or too many cells is still read, for the sake of its first.
+    pub(crate) keeps_ragged_rows: bool,
 }
 
 /// One row of a table.
@@ -61,17 +63,16 @@ pub(crate) fn rows<R: Record>(
     let known_order = OnceCell::new();
     let order = || *known_order.get_or_init(|| date_order(input, columns));
     while let Some((line, cells)) = table.next_row()? {
-        let parsed =
-            match cells.iter().skip(table.headings.len()).any(|cell| !cell.trim().is_empty()) {
-                false if cells.len() >= table.width => {
-                    convert(&Row { cells: &cells, headings: &table.headings, order: &order })
-                }
-                _ => Err(Unreadable(format!(
-                    "it has {} cells, and the header {}",
-                    cells.len(),
-                    table.width
-                ))),
-            };
+        let is_ragged = cells.len() < table.width
+            || cells.iter().skip(table.headings.len()).any(|cell| !cell.trim().is_empty());
+        let parsed = match is_ragged && !columns.keeps_ragged_rows {
+            true => Err(Unreadable(format!(
+                "it has {} cells, and the header {}",
+                cells.len(),
+                table.width
+            ))),
+            false => convert(&Row { cells: &cells, headings: &table.headings, order: &order }),
+        };
         if let (Err(Unreadable(why)), Some(None)) = (&parsed, known_order.get()) {
             return Err(Refusal::Ambiguous(format!("line {line}: {why}")));
         }
@@ -84,19 +85,13 @@ pub(crate) fn rows<R: Record>(
 fn date_order(input: &Input, columns: Columns) -> Option<Order> {
     let meter = Meter::default();
     let mut table = Table::open(input.open(&meter).ok()?, columns).ok()?;
-    let mut found = None;
-    while let Ok(Some((_, cells))) = table.next_row() {
+    let headings = table.headings.clone();
+    let rows = std::iter::from_fn(|| table.next_row().ok().flatten());
+    date::order_among(rows.flat_map(|(_, cells)| {
         meter.end_record();
-        let row = Row { cells: &cells, headings: &table.headings, order: &|| None };
-        for column in columns.dates {
-            if let Reading::Telling(_, order) = date::read(&row.text(column))
-                && *found.get_or_insert(order) != order
-            {
-                return None;
-            }
-        }
-    }
-    found
+        let row = Row { cells: &cells, headings: &headings, order: &|| None };
+        Vec::from_iter(columns.dates.iter().map(|column| row.text(column)))
+    }))
 }
 
 fn letters(heading: &str) -> impl Iterator<Item = char> {

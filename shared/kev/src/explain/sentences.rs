@@ -64,6 +64,10 @@ pub(super) fn change_since_run(
         }
         Ok(_) => "The next run will update it.",
         Err(Exclusion::Suppressed) => return None,
+        Err(_) if standing.has_authority => {
+            "It stays stored, as the record of who listed it first."
+        }
+        Err(Exclusion::Rejected) => "The next run will remove it.",
         Err(_) => "The next run will remove it, unless a prune guard refuses.",
     };
     let sentences = ["The evidence has changed since a run last stored it.", &difference, outlook];

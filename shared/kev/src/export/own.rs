@@ -8,7 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{credited, sheet};
-use crate::{CatalogueEntry, artefacts::Artefact, catalogue::Found};
+use crate::{CatalogueEntry, artefacts::Artefact, catalogue::Found, store::published::dated};
 
 /// A page of the catalogue.
 #[derive(Debug, Serialize, ToSchema)]
@@ -125,7 +125,7 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
             entry.vulnerability_name.clone(),
             entry.short_description.clone(),
             entry.required_action.clone(),
-            entry.date_added.to_string(),
+            or_blank(dated(entry.date_added)),
             or_blank(entry.due_date),
             item.overdue.to_string(),
             or_blank(item.days_until_due),

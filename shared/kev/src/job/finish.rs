@@ -26,10 +26,6 @@ pub(super) async fn finish(
     let mut graduations = Vec::new();
     if is_complete {
         graduations = store::history::unrecorded_graduations(transaction).await?;
-        // A dry run still sees the entries that it would have deleted.
-        graduations.retain(|graduation| {
-            pruned.delisted.iter().all(|gone| gone.cve_id != graduation.cve_id)
-        });
     }
     let closing_changes = [pruned.delisted.as_slice(), &graduations].concat();
 
@@ -38,6 +34,9 @@ pub(super) async fn finish(
         store::history::append(transaction, &closing_changes, Some(run.id), now).await?;
         match ending {
             Ending::Complete => {
+                if run.whole_range {
+                    store::tracker::note_evaluated(transaction, run.settings.imports).await?;
+                }
                 store::tracker::write(
                     transaction,
                     run.whole_range.then_some(run.started_at),
@@ -82,6 +81,13 @@ pub(super) async fn finish(
     let mut warnings = announce::warnings(&pruned, &total.quarantined);
     warnings
         .extend(store::baseline::stale_feeds(transaction, now).await?.iter().map(announce::stale));
+    for (authority, name) in [("CISA", "CISA"), ("enisa", "ENISA")] {
+        if !store::baseline::has_list(transaction, authority).await? {
+            warnings.push(format!(
+                "{name}'s list is not stored, so some of its entries may be listed here"
+            ));
+        }
+    }
     let (mut lines, mut objects) = (Vec::new(), Vec::new());
     if !run.dry_run {
         lines = announce::lines(transaction, &details, is_complete).await?;
@@ -89,7 +95,7 @@ pub(super) async fn finish(
             objects = announce::objects(transaction, run, &total.quarantined, is_complete).await?;
         }
     }
-    let amber = pruned.refusal.is_some() || !total.quarantined.is_empty();
+    let amber = !warnings.is_empty();
     Ok(Report { details, value: qualified, warnings, amber, lines, objects })
 }
 

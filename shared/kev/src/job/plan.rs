@@ -18,7 +18,11 @@ pub struct Settings {
     pub(super) prune_override: bool,
     /// Where a resume starts.
     pub(super) after: Option<String>,
-    pub(super) stored_at_start: usize,
+    #[serde(alias = "storedAtStart")]
+    pub(super) served_at_start: usize,
+    /// How many imports there had been.
+    #[serde(default)]
+    pub(super) imports: i64,
     pub(super) baseline: Baseline,
 }
 
@@ -33,8 +37,10 @@ pub(super) async fn plan(
         return Ok(Planned::Skip(reason));
     }
     // Most candidates are on it, and each would stay in the history as a listing and a graduation.
-    if !(request.force || request.dry_run) && store::baseline::awaits_cisa(transaction).await? {
-        let reason = "CISA's list has never been synced, so its entries would be listed here: \
+    if !(request.force || request.dry_run)
+        && !store::baseline::has_list(transaction, "CISA").await?
+    {
+        let reason = "CISA's list is not stored, so its entries would be listed here: \
                       sync or import it, or force the run";
         return Ok(Planned::Skip(reason.to_owned()));
     }
@@ -76,7 +82,8 @@ pub(super) async fn plan(
             policy,
             prune_override: request.prune_override && request.mode == Mode::Backfill,
             after,
-            stored_at_start: store::entries::count(transaction).await?,
+            imports: tracker.imports,
+            served_at_start: store::entries::count_served(transaction).await?,
             baseline,
         },
     }))
@@ -90,9 +97,10 @@ fn reason_to_skip(request: &KevRequest, tracker: &Tracker, planning: Planning) -
         // A schedule is exempt: a trigger that came a second early would lose a whole day.
         Mode::Incremental if !(planning.scheduled || request.force || request.dry_run) => {
             let started = DateTime::from_timestamp_secs(tracker.last_started)?;
-            ((planning.now - started).num_seconds() < tracker.frequency).then(|| {
+            let is_recent = (planning.now - started).num_seconds() < tracker.frequency;
+            (is_recent && tracker.imports == tracker.imports_evaluated).then(|| {
                 format!(
-                    "the catalogue is fresh from the run of {}: force the run to repeat it",
+                    "nothing has been imported since the run of {}, so the catalogue is fresh: force the run to repeat it",
                     started.format("%F %T UTC")
                 )
             })

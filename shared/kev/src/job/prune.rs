@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use database::isolate;
 use fanout::Run;
-use rule::{Baseline, PruneFacts, Refusal, decide_prune};
+use rule::{Baseline, Exclusion, PRUNE_WINDOW, PruneFacts, Refusal, Verdict, decide_prune};
 use sqlx::PgConnection;
 
 use super::{
@@ -30,61 +30,71 @@ pub(super) async fn prune(
     total: &Outcome,
     now: DateTime<Utc>,
 ) -> sqlx::Result<Pruned> {
-    let (mut stale, mut quarantined) = still_stale(transaction, run, &total.stale).await?;
+    let (stale, mut quarantined) = still_stale(transaction, run, &total.stale).await?;
+    let rejected = stale.iter().filter(|(why, _)| *why == Exclusion::Rejected).count();
+    let (decided, unsupported): (Vec<_>, Vec<_>) =
+        stale.into_iter().partition(|(why, _)| why.is_a_decision());
     let evidence_now = Baseline {
         reasons: total.reasons.clone(),
         sources: store::evidence::stores_with_rows(transaction).await?,
     };
     let collapses = run.settings.baseline.collapses(&evidence_now);
+    let overridden = run.settings.prune_override;
     let decision = decide_prune(PruneFacts {
-        stored: run.settings.stored_at_start,
-        stale: stale.len(),
+        served: run.settings.served_at_start.saturating_sub(rejected),
+        stale: unsupported.len(),
+        pruned_lately: store::pruned::since(transaction, now - PRUNE_WINDOW).await?,
         collapses: &collapses,
-        overridden: run.settings.prune_override,
+        overridden,
     });
-    if !run.dry_run && decision.replaces_baseline {
-        store::baseline::save(transaction, &evidence_now, now).await?;
-    }
-    if decision.refusal.is_some() {
-        return Ok(Pruned {
-            held_back: stale,
-            refusal: decision.refusal,
-            collapses,
-            quarantined,
-            ..Pruned::default()
-        });
-    }
+    let changes = |stale: Vec<(Exclusion, Change)>| {
+        Vec::from_iter(stale.into_iter().map(|(_, change)| change))
+    };
+    let (allowed, held_back) = match decision.refusal {
+        None => (changes(unsupported), Vec::new()),
+        Some(_) => (Vec::new(), changes(unsupported)),
+    };
+    let guarded = Vec::from_iter(allowed.iter().map(|change| change.cve_id.clone()));
+    let mut delisted = [changes(decided), allowed].concat();
+    delisted.sort_by(|a, b| a.cve_id.cmp(&b.cve_id));
+
     if !run.dry_run {
-        let cves: Vec<String> = stale.iter().map(|change| change.cve_id.clone()).collect();
+        if decision.replaces_baseline {
+            store::baseline::save(transaction, &evidence_now, now).await?;
+        }
+        // An override vouches for the smaller list, so the next prune is judged against that.
+        let (forget_before, guarded) =
+            if overridden { (None, &[][..]) } else { (Some(now - PRUNE_WINDOW), &*guarded) };
+        store::pruned::note(transaction, guarded, forget_before, now).await?;
+        let cves: Vec<String> = delisted.iter().map(|change| change.cve_id.clone()).collect();
         let deleted = isolate(transaction, &cves, &(), |c, cves, ()| {
             Box::pin(store::entries::delete(c, cves))
         })
         .await?;
-        stale.retain(|change| deleted.rejected.iter().all(|(cve, _)| **cve != change.cve_id));
+        delisted.retain(|change| deleted.rejected.iter().all(|(cve, _)| **cve != change.cve_id));
         quarantined.extend(deleted.rejected.into_iter().map(Quarantined::unread));
     }
-    Ok(Pruned { delisted: stale, collapses, quarantined, ..Pruned::default() })
+    Ok(Pruned { delisted, held_back, refusal: decision.refusal, collapses, quarantined })
 }
 
 /// Judges again, on the primary: a shard's verdict can be hours old, or from a lagging replica.
+/// A graduate is never stale: it is the record of who was first.
 async fn still_stale(
     transaction: &mut PgConnection,
     run: &Run<Settings>,
     cves: &[String],
-) -> sqlx::Result<(Vec<Change>, Vec<Quarantined>)> {
+) -> sqlx::Result<(Vec<(Exclusion, Change)>, Vec<Quarantined>)> {
     let (judged, quarantined) = shard::judge(transaction, run, cves).await?;
     let standings =
         store::entries::standings(transaction, &Vec::from_iter(cves.iter().map(String::as_str)))
             .await?;
     let stale = judged.into_iter().filter_map(|one| {
-        let standing = &standings[&one.evidence.cve];
-        let verdict = one.verdict.unless_suppressed(standing.is_suppressed);
-        let reasons = verdict.reasons;
-        let difference = reasons.difference_from(&standing.reasons()?);
-        let cause = format!("Removed because {}. {difference}", verdict.admission.err()?)
-            .trim_end()
-            .to_owned();
-        Some(Change { cve_id: one.evidence.cve, kind: ChangeKind::Delisted, reasons, cause })
+        let standing = Some(&standings[&one.evidence.cve]).filter(|it| !it.has_authority)?;
+        let Verdict { admission, reasons, .. } =
+            one.verdict.unless_suppressed(standing.is_suppressed);
+        let (why, difference) = (admission.err()?, reasons.difference_from(&standing.reasons()?));
+        let cause = format!("Removed because {why}. {difference}").trim_end().to_owned();
+        Some((why, Change { cve_id: one.evidence.cve, kind: ChangeKind::Delisted, reasons, cause }))
     });
     Ok((stale.collect(), quarantined))
 }

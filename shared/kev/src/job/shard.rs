@@ -145,8 +145,8 @@ pub(super) async fn apply(
             )
         });
         match (entry, standing.is_stored()) {
-            (None, true) => outcome.stale.push(cve.clone()),
-            (None, false) => {}
+            (None, true) if !standing.has_authority => outcome.stale.push(cve.clone()),
+            (None, _) => {}
             (Some(_), false) if standing.has_authority => outcome.already_listed += 1,
             (Some(entry), _) => {
                 entries.push(entry);

@@ -54,12 +54,10 @@ pub(crate) async fn stale_feeds(
     .await
 }
 
-/// Whether the sync has tried for CISA's list, and there is still none.
-pub(crate) async fn awaits_cisa(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    sqlx::query_scalar(
-        "SELECT EXISTS (SELECT FROM kevctl_feed_status WHERE kind = 'cisa' AND failed_at IS NOT NULL)
-                AND NOT EXISTS (SELECT FROM kevctl_authority_listing WHERE authority = 'CISA')",
-    )
-    .fetch_one(connection)
-    .await
+/// Whether any of an authority's entries is stored.
+pub(crate) async fn has_list(connection: &mut PgConnection, authority: &str) -> sqlx::Result<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT EXISTS (SELECT FROM kevctl_authority_listing WHERE authority = $1)",
+    );
+    query.bind(authority).fetch_one(connection).await
 }

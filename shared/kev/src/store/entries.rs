@@ -79,9 +79,9 @@ pub(crate) async fn taken(pool: &PgPool, cves: &[String]) -> sqlx::Result<HashSe
     Ok(taken.into_iter().collect())
 }
 
-pub(crate) async fn count(connection: &mut PgConnection) -> sqlx::Result<usize> {
+pub(crate) async fn count_served(connection: &mut PgConnection) -> sqlx::Result<usize> {
     let count: i64 =
-        sqlx::query_scalar("SELECT count(*) FROM kevctl_stored_kev").fetch_one(connection).await?;
+        sqlx::query_scalar("SELECT count(*) FROM kevctl_served_kev").fetch_one(connection).await?;
     Ok(count as usize)
 }
 

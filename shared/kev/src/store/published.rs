@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use entry::UNKNOWN;
 use rule::{Path, Reasons, Source};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sqlx::{FromRow, Row, postgres::PgRow};
 use utoipa::ToSchema;
@@ -20,6 +20,9 @@ pub struct CatalogueEntry {
     pub vulnerability_name: String,
     pub short_description: String,
     pub required_action: String,
+    /// Null only where another catalogue gives no possible date.
+    #[serde(serialize_with = "unless_undated")]
+    #[schema(value_type = Option<NaiveDate>, required)]
     pub date_added: NaiveDate,
     /// Absent only from another catalogue's entry.
     pub due_date: Option<NaiveDate>,
@@ -31,6 +34,15 @@ pub struct CatalogueEntry {
     pub path: Option<Path>,
     pub first_listed_at: DateTime<Utc>,
     pub last_evaluated_at: Option<DateTime<Utc>>,
+}
+
+/// The platform stores no date as 0, which is read as the default.
+pub(crate) fn dated(day: NaiveDate) -> Option<NaiveDate> {
+    (day != NaiveDate::default()).then_some(day)
+}
+
+fn unless_undated<S: Serializer>(day: &NaiveDate, serializer: S) -> Result<S::Ok, S::Error> {
+    dated(*day).serialize(serializer)
 }
 
 impl CatalogueEntry {

@@ -1,4 +1,4 @@
-//! Figures over the stored entries. Graduates are counted; suppressed entries are not.
+//! Figures over the stored entries. Graduates are always counted; other suppressed entries are not.
 
 use std::collections::BTreeMap;
 
@@ -69,7 +69,7 @@ pub struct LeadTime {
 /// Counts the entries.
 pub async fn stats(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::Result<Stats> {
     sqlx::query_as(
-        "WITH counted AS (SELECT graduated, first_listed_at, due_date, reasons, path FROM kevctl_stored_kev WHERE NOT suppressed)
+        "WITH counted AS (SELECT graduated, first_listed_at, due_date, reasons, path FROM kevctl_stored_kev WHERE graduated OR NOT suppressed)
          SELECT count(*) AS total, count(*) FILTER (WHERE NOT graduated) AS listed, count(*) FILTER (WHERE graduated) AS graduated,
                 count(*) FILTER (WHERE NOT graduated AND first_listed_at > $1 - 7 * 86400) AS new_this_week,
                 count(*) FILTER (WHERE NOT graduated AND due_date / 86400 < $1 / 86400) AS overdue,
@@ -90,7 +90,7 @@ pub async fn trend(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::R
         "WITH counted AS (
              SELECT date_trunc('month', to_timestamp(least(greatest(date_added, 0), $1)) AT TIME ZONE 'UTC') AS start,
                     count(*) AS added, count(*) FILTER (WHERE graduated) AS graduated
-             FROM kevctl_stored_kev WHERE NOT suppressed GROUP BY 1)
+             FROM kevctl_stored_kev WHERE graduated OR NOT suppressed GROUP BY 1)
          SELECT to_char(start, 'YYYY-MM') AS month, coalesce(added, 0) AS added, coalesce(graduated, 0) AS graduated,
                 (sum(added) OVER (ORDER BY start))::bigint AS cumulative
          FROM generate_series((SELECT min(start) FROM counted), to_timestamp($1) AT TIME ZONE 'UTC', '1 month') start
@@ -103,20 +103,20 @@ pub async fn trend(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::R
 
 /// One for each other catalogue that has entries.
 pub async fn comparisons(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<Comparison>> {
-    let rows: Vec<(String, i64, bool, Json<Vec<i64>>)> = sqlx::query_as(
-        r#"SELECT source, count(*), source IN (SELECT DISTINCT authority FROM kevctl_authority_listing),
+    let rows: Vec<(String, i64, i64, bool, Json<Vec<i64>>)> = sqlx::query_as(
+        r#"SELECT source, count(*), count(cve_id), source IN (SELECT DISTINCT authority FROM kevctl_authority_listing),
                   coalesce(jsonb_agg(days ORDER BY days) FILTER (WHERE days IS NOT NULL), '[]')
-           FROM (SELECT k.source, k."dateAdded"::bigint / 86400 - s.first_listed_at / 86400 AS days
-                 FROM "Kev" k LEFT JOIN kevctl_stored_kev s ON s.cve_id = k."cveID" AND NOT s.suppressed
+           FROM (SELECT k.source, s.cve_id, nullif(k."dateAdded", 0)::bigint / 86400 - s.first_listed_at / 86400 AS days
+                 FROM "Kev" k LEFT JOIN kevctl_stored_kev s ON s.cve_id = k."cveID" AND (s.graduated OR NOT s.suppressed)
                  WHERE k.source <> 'vulnetix') theirs
            GROUP BY 1 ORDER BY lower(source)"#,
     )
     .fetch_all(executor)
     .await?;
-    let comparisons = rows.into_iter().map(|(source, total, is_authority, Json(days))| {
-        let shared = days.len();
-        let lead_time = (is_authority && shared > 0).then(|| LeadTime {
-            median_days: (days[(shared - 1) / 2] + days[shared / 2]) as f64 / 2.0,
+    let comparisons = rows.into_iter().map(|(source, total, shared, is_authority, Json(days))| {
+        let (shared, dated) = (shared as usize, days.len());
+        let lead_time = (is_authority && dated > 0).then(|| LeadTime {
+            median_days: (days[(dated - 1) / 2] + days[dated / 2]) as f64 / 2.0,
             days,
         });
         Comparison { source, total, shared, lead_time }

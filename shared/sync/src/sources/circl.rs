@@ -3,7 +3,11 @@
 //! Hundreds share a timestamp, and their order may differ between two requests. So the next page is
 //! asked for by date, overlapping the last, and by number only within a crowded day.
 
+use std::collections::HashSet;
+
 use chrono::{Days, NaiveDate};
+use feeds::WholeImport;
+use rule::platform::exploit_source::CIRCL;
 use serde::{Deserialize, Serialize};
 
 use crate::{bookmarks, error::SyncError, session::Session};
@@ -21,6 +25,13 @@ struct Bookmark {
     /// The day on which the last finished walk began.
     complete_to: Option<NaiveDate>,
     walk: Option<Walk>,
+}
+
+impl Bookmark {
+    /// None means the whole history.
+    fn date_from(self) -> Option<NaiveDate> {
+        self.complete_to.map(|day| day - OVERLAP)
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -50,27 +61,50 @@ struct Sighting {
 
 pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
     let mut saved = bookmarks::load::<Bookmark>(session.pool, session.kind).await?;
+    let (mut whole, mut is_complete, mut since) = (session.begin("sightings", false), true, None);
+    let mut asked_from = Vec::new();
     for kind in TYPES {
         let mut bookmark = saved.remove(kind).unwrap_or_default();
         if bookmark.walk.is_some() {
-            bookmark = walk(session, kind, bookmark).await?;
+            (bookmark, _) = walk(session, &mut whole, kind, bookmark).await?;
         }
-        walk(session, kind, bookmark).await?;
+        asked_from.push((kind, bookmark));
+        since = since.max(bookmark.date_from());
+        is_complete &= walk(session, &mut whole, kind, bookmark).await?.1;
+    }
+    if !is_complete {
+        return Ok(());
+    }
+    // Nothing was asked about the sightings before the walks' first day, so those have not vanished.
+    if let Some(since) = since {
+        let outside = sqlx::query_scalar::<_, String>(
+            r#"SELECT "exploitId" FROM "Exploit" WHERE source = $1 AND ("datePublished" BETWEEN $2 AND $3) IS NOT TRUE"#,
+        );
+        let first = (since + Days::new(1)).and_time(Default::default()).and_utc();
+        let outside =
+            outside.bind(CIRCL).bind(first.timestamp()).bind(session.started_at.timestamp());
+        whole.seen.extend(outside.fetch_all(session.pool).await?);
+    }
+    if !session.finish(whole).await? || session.synced.withdrawn > 0 {
+        // The next sync asks for the same days, in case they were only missing for a moment.
+        bookmarks::save(session.pool, session.kind, &asked_from).await?;
     }
     Ok(())
 }
 
-/// Goes on with the bookmark's walk, or begins one, and sees it to its end.
+/// Goes on with the bookmark's walk, or begins one, and sees it to its end. Says whether it was
+/// given as many distinct sightings as the server counted.
 async fn walk(
     session: &mut Session<'_>,
+    whole: &mut WholeImport,
     kind: &str,
     mut bookmark: Bookmark,
-) -> Result<Bookmark, SyncError> {
+) -> Result<(Bookmark, bool), SyncError> {
     // The server's days are in its own time zone, so every bound reaches a day further.
     let (today, a_day) = (session.started_at.date_naive(), Days::new(1));
-    let date_from = bookmark.complete_to.map_or(NaiveDate::default(), |day| day - OVERLAP);
+    let date_from = bookmark.date_from().unwrap_or_default();
     let mut at = bookmark.walk.unwrap_or(Walk { began: today, date_to: today + a_day, page: 1 });
-    let mut previous = Vec::new();
+    let (mut previous, mut given, mut counted) = (Vec::new(), HashSet::new(), None);
     for _ in 0..MOST_PAGES {
         let url = session.asking(&[
             ("type", kind),
@@ -87,7 +121,17 @@ async fn walk(
         } else if at.page > 1 && !data.is_empty() && data == previous {
             return Err(download.unexpected("gave the same page twice"));
         }
-        session.import(&download).await?;
+        let counted = *counted.get_or_insert(metadata.count);
+        // An outage can answer with nothing. Taken as the whole history, that would never be asked again.
+        if counted == 0 && bookmark.complete_to.is_none() && bookmark.walk.is_none() {
+            return if kind == TYPES[0] {
+                Err(download.unexpected("holds no sightings"))
+            } else {
+                Ok((bookmark, true))
+            };
+        }
+        session.import(whole, &download).await?;
+        given.extend(data.iter().filter_map(|one| one.uuid.clone()));
 
         let days = data.iter().filter_map(|one| one.creation_timestamp.as_ref()?.get(..10));
         let oldest = days.filter_map(|day| day.parse::<NaiveDate>().ok()).next_back();
@@ -102,7 +146,7 @@ async fn walk(
         };
         bookmarks::save(session.pool, session.kind, &[(kind, bookmark)]).await?;
         if is_last {
-            return Ok(bookmark);
+            return Ok((bookmark, given.len() >= counted));
         }
         previous = data;
     }

@@ -90,7 +90,7 @@ async fn import(
         checked.push((cve.as_str(), Bookmark { checked_at, validators }));
     }
     let input = Input::Folder { path: folder.path().to_owned(), files };
-    if session.import_as(input, "the CVE list's records").await?.unreadable == 0 {
+    if session.import_part(input, "the CVE list's records").await?.unreadable == 0 {
         bookmarks::save(session.pool, session.kind, &checked).await?;
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! A feed that is one file.
 
+use feeds::Kind;
+
 use crate::{bookmarks, error::SyncError, http::Validators, session::Session};
 
 pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
@@ -7,11 +9,15 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
     let name =
         format!("{}{}", session.address.host_str().unwrap_or_default(), session.address.path());
     let mut known = bookmarks::load::<Validators>(session.pool, session.kind).await?;
-    let known = known.remove(&name).unwrap_or_default();
+    let is_stored =
+        feeds::count_stored(&mut *session.pool.acquire().await?, session.kind).await? > 0;
+    let known = known.remove(&name).filter(|_| is_stored).unwrap_or_default();
     let Some(download) = session.http.if_changed(&session.address, &known).await? else {
         return Ok(());
     };
-    let imported = session.import(&download).await?;
+    // Exploit-DB has a second index, and Snort's rules have many publishers.
+    let mut whole = session.begin("file", !matches!(session.kind, Kind::Exploitdb | Kind::Snort));
+    let imported = session.import(&mut whole, &download).await?;
     if imported.records == 0 {
         return Err(download.unexpected("holds no records"));
     }
@@ -19,9 +25,8 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
     if let Some(note) = imported.notes.first().filter(|_| imported.outdated == imported.records) {
         return Err(download.unexpected(format!("was {note}")));
     }
-    // Unreadable records hold back an authority's removals, so they are reported until mended.
-    if imported.unreadable == 0 {
-        bookmarks::save(session.pool, session.kind, &[(&name, &download.validators)]).await?;
-    }
-    Ok(())
+    // A file that is in doubt is fetched and reported again, until it is mended or forced.
+    let is_sound = session.finish(whole).await? && !imported.is_amber();
+    let validators = if is_sound { download.validators } else { Validators::default() };
+    Ok(bookmarks::save(session.pool, session.kind, &[(&name, validators)]).await?)
 }

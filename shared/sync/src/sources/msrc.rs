@@ -1,5 +1,8 @@
 //! Microsoft's index of monthly documents, of which only the revised ones are downloaded.
 
+use std::collections::HashSet;
+
+use chrono::NaiveDate;
 use reqwest::header::ACCEPT;
 use serde::Deserialize;
 
@@ -7,6 +10,9 @@ use crate::{bookmarks, error::SyncError, session::Session};
 
 /// So many failures end the sync, as the rest would meet the same fault.
 const MOST_FAILURES: usize = 3;
+
+/// Microsoft completes a month's document without changing its date, so the latest are always fetched.
+const OPEN_MONTHS: usize = 2;
 
 #[derive(Deserialize)]
 struct Index {
@@ -21,6 +27,13 @@ struct Update {
     revised: String,
 }
 
+impl Update {
+    /// From an id such as `2026-Jan` or `2017-May-B`.
+    fn month(&self) -> Option<NaiveDate> {
+        NaiveDate::parse_from_str(&format!("{}-01", self.id.get(..8)?), "%Y-%b-%d").ok()
+    }
+}
+
 pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
     let url = session.under(&["updates"]);
     let index =
@@ -30,11 +43,36 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
         return Err(index.unexpected("lists no documents"));
     }
     let imported = bookmarks::load::<String>(session.pool, session.kind).await?;
-    updates.retain(|update| imported.get(&update.id) != Some(&update.revised));
-    updates.sort_unstable_by(|a, b| b.revised.cmp(&a.revised));
+    updates.sort_unstable_by(|a, b| (b.month(), &b.revised).cmp(&(a.month(), &a.revised)));
+    let last_open = updates.get(OPEN_MONTHS - 1).and_then(Update::month);
+    let (due, rest): (Vec<_>, Vec<_>) = updates.iter().enumerate().partition(|&(at, update)| {
+        let is_open =
+            at < OPEN_MONTHS || last_open.is_some_and(|month| update.month() == Some(month));
+        is_open || imported.get(&update.id) != Some(&update.revised)
+    });
 
+    let flagged = exploited(session).await?;
+    let result = import_each(session, due).await;
+    // A CVE can be in several months. If it has lost its flag in one, another may still have it.
+    if !exploited(session).await?.is_superset(&flagged) {
+        let unread = Vec::from_iter(rest.iter().map(|(_, update)| (update.id.as_str(), "")));
+        bookmarks::save(session.pool, session.kind, &unread).await?;
+        return result.and(import_each(session, rest).await);
+    }
+    result
+}
+
+async fn exploited(session: &Session<'_>) -> sqlx::Result<HashSet<String>> {
+    let query = sqlx::query_scalar(r#"SELECT "cveId" FROM "MsrcAdvisory" WHERE "isExploited""#);
+    Ok(query.fetch_all(session.pool).await?.into_iter().collect())
+}
+
+async fn import_each(
+    session: &mut Session<'_>,
+    updates: Vec<(usize, &Update)>,
+) -> Result<(), SyncError> {
     let mut failures = Vec::new();
-    for update in &updates {
+    for (_, update) in updates {
         failures.extend(import(session, update).await.err());
         if failures.len() == MOST_FAILURES {
             break;
@@ -48,6 +86,8 @@ async fn import(session: &mut Session<'_>, update: &Update) -> Result<(), SyncEr
     let url = session.under(&["cvrf", &update.id]);
     let document =
         session.http.get(&url, |request| request.header(ACCEPT, "application/xml")).await?;
-    session.import(&document).await?;
-    Ok(bookmarks::save(session.pool, session.kind, &[(&update.id, &update.revised)]).await?)
+    let mut whole = session.begin(&update.id, false);
+    session.import(&mut whole, &document).await?;
+    let revised = if session.finish(whole).await? { &update.revised } else { "" };
+    Ok(bookmarks::save(session.pool, session.kind, &[(&update.id, revised)]).await?)
 }

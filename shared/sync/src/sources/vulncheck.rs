@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use feeds::WholeImport;
 use reqwest::StatusCode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::IgnoredAny};
@@ -26,24 +27,24 @@ struct Meta {
 
 pub(crate) async fn sync(session: &mut Session<'_>, token: &SecretString) -> Result<(), SyncError> {
     let mut saved = bookmarks::load::<Option<String>>(session.pool, session.kind).await?;
-    let Some(cursor) = saved.remove(BOOKMARK).flatten() else {
-        return walk(session, token, None).await;
-    };
-    match walk(session, token, Some(cursor)).await {
-        // The cursor may have expired.
-        Err(error) if error.status() == Some(StatusCode::BAD_REQUEST) => {
-            walk(session, token, None).await
+    if let Some(cursor) = saved.remove(BOOKMARK).flatten() {
+        match walk(session, token, Some(cursor)).await {
+            // The cursor may have expired.
+            Err(error) if error.status() == Some(StatusCode::BAD_REQUEST) => {}
+            other => drop(other?),
         }
-        other => other,
     }
+    // Only a walk from the start shows what has vanished.
+    let whole = walk(session, token, None).await?;
+    session.finish(whole).await.map(drop)
 }
 
 async fn walk(
     session: &mut Session<'_>,
     token: &SecretString,
     mut cursor: Option<String>,
-) -> Result<(), SyncError> {
-    let mut seen = HashSet::new();
+) -> Result<WholeImport, SyncError> {
+    let (mut seen, mut whole) = (HashSet::new(), session.begin("index", true));
     loop {
         let place = cursor.as_deref().map_or(("start_cursor", "true"), |cursor| ("cursor", cursor));
         let url = session.asking(&[("limit", PAGE_SIZE), place]);
@@ -52,7 +53,7 @@ async fn walk(
         if data.is_empty() && cursor.is_none() {
             return Err(download.unexpected("holds no records"));
         }
-        session.import(&download).await?;
+        session.import(&mut whole, &download).await?;
         cursor = meta.next_cursor.filter(|next| !next.is_empty() && !data.is_empty());
         let is_circling = cursor.as_ref().is_some_and(|next| !seen.insert(next.clone()))
             || seen.len() > MOST_PAGES;
@@ -61,7 +62,7 @@ async fn walk(
         if is_circling {
             return Err(download.unexpected("gave the same page twice"));
         } else if cursor.is_none() {
-            return Ok(());
+            return Ok(whole);
         }
     }
 }
