@@ -32,4 +32,4 @@ GRANT DELETE ON "ExploitCVE", "CVEMetadataReferences" TO kevctl_jobs;
 GRANT INSERT, UPDATE, DELETE ON "CVEDescription", "CVEMetric", "CVEProblemType", "CVEAffected", "CVEAffectedVersion",
     "CVEMetadataReferences", "CrowdSecSighting", "ShadowserverTimeSeries", "SnortRuleCVE", "YaraRuleCVE" TO kevctl_sync;
 GRANT INSERT, UPDATE ON "CVEMetadata", "Exploit", "ShadowserverExploitedVulnerability", "MsrcAdvisory", "SnortRule" TO kevctl_sync;
-GRANT DELETE ON "Exploit", "MsrcAdvisory", "SnortRule" TO kevctl_sync;
+GRANT DELETE ON "Exploit", "ShadowserverExploitedVulnerability", "MsrcAdvisory", "SnortRule" TO kevctl_sync;

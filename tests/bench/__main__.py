@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bench import commands, functions, imports, kev, routes, sweep
+from bench import commands, functions, imports, kev, routes, sweep, sync
 from bench.corpus import Corpus
 
 # In this order: each leaves the database as the next needs it.
@@ -25,9 +25,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--feeds", type=Path, help="also time importing these real feeds")
     parser.add_argument("--keep", help="a folder in which to keep the corpus for the next run")
-    parser.add_argument("parts", nargs="*", help=f"some of: {' '.join(PARTS)} imports")
+    parser.add_argument("parts", nargs="*", help=f"some of: {' '.join(PARTS)} sync imports")
     asked = parser.parse_args()
-    if unknown := set(asked.parts) - {*PARTS, "imports"}:
+    if unknown := set(asked.parts) - {*PARTS, "sync", "imports"}:
         parser.error(f"there is no part called {unknown.pop()}")
 
     home = asked.keep or tempfile.mkdtemp(prefix="kevctl-bench-", dir="/tmp")
@@ -38,6 +38,9 @@ def main() -> None:
             for name in chosen:
                 print(f"\n{name}, at scale {asked.scale} and seed {asked.seed}", flush=True)
                 PARTS[name](corpus)
+            if "sync" in (asked.parts or ["sync"]):
+                print(f"\nsync, at scale {asked.scale}", flush=True)
+                sync.measure(corpus, float(asked.scale))
             if asked.feeds and "imports" in (asked.parts or ["imports"]):
                 print("\nimports", flush=True)
                 imports.measure(corpus, asked.feeds)

@@ -9,23 +9,27 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import cve_list
+
 TOKEN = "made-up-vulncheck-token"
 
 # The end of each path, with the pattern of its file.
 FILES = {
-    "cisa": ("/feeds/known_exploited_vulnerabilities.json", "*"),
+    "cisa": ("/known_exploited_vulnerabilities.json", "*"),
     "enisa": ("/enisaeu/CNW/main/eukev/eukev.json", "*"),
     "project-zero": ("/export", "*"),
     "exploitdb": ("/exploitdb/-/raw/main/files_exploits.csv", "files_exploits*"),
     "metasploit": ("/master/db/modules_metadata_base.json", "*"),
     "nuclei": ("/nuclei-templates/main/cves.json", "*"),
     "snort": ("/suricata-5.0/emerging-all.rules", "[em]*"),
+    "epss": ("/epss_scores-current.csv.gz", "*"),
 }
 PAGED = {
     "circl": "/api/sighting/",
     "msrc": "/cvrf/v3.0/",
     "vulncheck": "/v3/index/",
-    "cve": "/cves/",
+    "cve": "/releases/download/",
+    "shadowserver": "/api/kev/",
 }
 
 
@@ -56,7 +60,8 @@ class Publishers(ThreadingHTTPServer):
 
     def publish(self, folder):
         self.folder = folder
-        self.files = {kind: read(self.paths(kind)[0]) for kind in FILES}
+        self.files = {kind: read(path) for kind in FILES for path in self.paths(kind)[:1]}
+        self.honeypot = self.lines("shadowserver")
         self.documents = {path.name: read(path) for path in self.paths("msrc")}
         self.entries = self.lines("vulncheck")
         self.records = {one["cveMetadata"]["cveId"]: one for one in self.lines("cve")}
@@ -75,7 +80,9 @@ class Publishers(ThreadingHTTPServer):
 
     def body(self, kind, name, query):
         if kind in FILES:
-            return self.files[kind]
+            return self.files.get(kind)
+        if kind == "cve":
+            return self.release(name)
         if kind == "msrc" and name != "updates":
             return self.documents[name]
         found = getattr(self, kind)(name, query)
@@ -85,8 +92,15 @@ class Publishers(ThreadingHTTPServer):
         revised = {name: hashlib.md5(xml).hexdigest() for name, xml in self.documents.items()}
         return {"value": [{"ID": name, "CurrentReleaseDate": at} for name, at in revised.items()]}
 
-    def cve(self, name, _):
-        return self.records.get(name.removesuffix(".json"))
+    def release(self, name):
+        return (cve_list.whole_list if "_all_CVEs_" in name else cve_list.changes)(self.records)
+
+    def shadowserver(self, _, query):
+        page, size = int(query["page"]), self.page_size
+        return {
+            "metadata": {"count": len(self.honeypot)},
+            "data": self.honeypot[(page - 1) * size : page * size],
+        }
 
     def vulncheck(self, _, query):
         start = 0 if "start_cursor" in query else int(query["cursor"])
@@ -115,7 +129,7 @@ class Answer(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         marks = {kind: end for kind, (end, _) in FILES.items()} | PAGED
         self.kind = next(kind for kind, mark in marks.items() if mark in url.path)
-        self.query = dict(parse_qsl(url.query))
+        self.query = dict(parse_qsl(url.query)) or {"path": url.path}
         self.whole = self.server.body(self.kind, url.path.split("/")[-1], self.query)
         faults = self.server.faults[self.kind]
         with suppress(ConnectionError):
@@ -127,6 +141,8 @@ class Answer(BaseHTTPRequestHandler):
             return self.reply(401)
         if self.whole is None:
             return self.reply(404)
+        if start := int(self.headers.get("Range", "bytes=0-")[6:-1]):
+            return self.reply(206, self.whole[start:])
         tag = f'"{hashlib.md5(self.whole).hexdigest()}"'
         if self.headers["If-None-Match"] == tag:
             return self.reply(304)

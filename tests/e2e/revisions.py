@@ -127,15 +127,37 @@ def vulncheck(records):
     )
 
 
+def shadowserver(records):
+    return lines(
+        {
+            "vulnerability": {"vulnId": one.id},
+            "evidence": [
+                {
+                    "source": "shadowserver",
+                    "details": {"7d_avg": 100 * one.flag, "observation_date": one.time},
+                }
+            ],
+        }
+        for one in records
+    )
+
+
+def epss(records):
+    """A score is not evidence, and never vanishes."""
+    rows = (f"{one.id},{one.flag / 2},0.5" for one in records if one.number in ALWAYS)
+    return lines([f"#model_version:v1,score_date:{records[0].time}", "cve,epss,percentile", *rows])
+
+
 def cve_list(records):
     """A CVE record never vanishes."""
     return lines(
         {
             "cveMetadata": {
                 "cveId": one.id,
-                "state": "REJECTED" if one.flag else "PUBLISHED",
+                "state": "REJECTED" if one.flag and one.number % 2 else "PUBLISHED",
                 "dateUpdated": one.time,
-            }
+            },
+            "containers": {"cna": {"tags": ["x_known-exploited-vulnerability"] * one.flag}},
         }
         for one in records
         if one.number in ALWAYS
@@ -153,6 +175,8 @@ FORMATS = {
     "nuclei/cves.json": nuclei,
     "snort/made-up.rules": snort,
     "vulncheck/entries.jsonl": vulncheck,
+    "shadowserver/catalogue.jsonl": shadowserver,
+    "epss/scores.csv": epss,
     "cve/records.jsonl": cve_list,
 }
 

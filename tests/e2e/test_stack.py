@@ -62,8 +62,7 @@ def deployment(new_database):
         gateway.grants = {function: grants_of(stack, function) for function in FUNCTIONS}
         db.settings = {"endpoint": aws.endpoint}
         deployed = Deployment(db, stack, gateway)
-        # The one departure from the template: five tries would otherwise take half an hour. Not for
-        # the sync, as copies of the CVE shard, which waits for the others, would take every worker.
+        # The one departure from the template: five tries would otherwise take half an hour.
         for job in ("kev", "relink"):
             deployed.retry_after(job, 2)
         yield deployed
@@ -110,7 +109,7 @@ def test_the_sweep_reads_its_bodies_from_s3(aws):
 def test_the_sync_loads_the_feeds_that_a_run_then_lists_from(aws):
     aws.db.sql('TRUNCATE "Kev", "MsrcAdvisory", kevctl_feed_record CASCADE')
     summary = aws.finished(aws.stack.fire("feedsSchedulerDaily", TIME))
-    assert (len(summary["feeds"]), summary["warnings"]) == (11, [])
+    assert (len(summary["feeds"]), summary["warnings"]) == (13, [])
     aws.finished(aws.start("kev"))
     assert aws.db.listed() == SAMPLE_LIST
 

@@ -43,17 +43,13 @@ def test_it_gives_the_list_that_importing_the_files_does(empty, publishers, new_
         database.json("kev", "run")
     assert empty.entries() == direct.entries() != []
     assert empty.json("kev", "explain", cve(11))["status"] == "rejected"
-    assert (
-        empty.sql("""SELECT 1 FROM "CVEMetadata" WHERE "cveId" = %s AND title > ''""", cve(12))
-        == []
-    )
 
     before = empty.platform_rows()
     publishers.asked.clear()
     assert empty.json("feeds", "sync", VULNCHECK_API_TOKEN=TOKEN)["rowsChanged"] == 0
     assert empty.platform_rows() == before
     assert all(answers(publishers, kind) == [304] for kind in FILES)
-    assert set(answers(publishers, "cve")) == {304, 404} and answers(publishers, "msrc") == [
+    assert answers(publishers, "cve") == [304] and answers(publishers, "msrc") == [
         200,
         200,
     ]
@@ -137,6 +133,12 @@ def test_a_sync_holds_back_a_cut_list_until_forced_and_repairs_a_cut_import(
         assert "lacks 10 stored records" in empty.json(*sync, status=3)["warnings"][0]
     assert empty.sql(count) == [20]
     assert empty.json(*sync, "--force")["feeds"][0]["withdrawn"] == 10
+
+
+def test_cisa_s_own_copy_is_used_when_its_site_refuses(empty, publishers):
+    publishers.faults["cisa"] = [status(403)]
+    assert empty.json("feeds", "sync", "cisa")["feeds"][0]["records"] == 2
+    assert publishers.asked[1][2]["path"].startswith("/cisagov/kev-data/")
 
 
 def test_an_empty_first_answer_is_not_circl_s_whole_history(empty, publishers):

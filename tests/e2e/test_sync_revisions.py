@@ -13,9 +13,11 @@ EVIDENCE = """
     UNION SELECT concat_ws(' ', e.source, "exploitId", "cveId", category, "originalUrl", "datePublished")
           FROM "Exploit" e LEFT JOIN "ExploitCVE" ON uuid = "exploitUuid"
     UNION SELECT concat_ws(' ', "snortId", disabled, "cveId") FROM "SnortRule" JOIN "SnortRuleCVE" ON uuid = "snortRuleUuid"
+    UNION SELECT e::text FROM kevctl_epss e
+    UNION SELECT "cveId" || "count7dAvg" FROM "ShadowserverExploitedVulnerability"
     UNION SELECT m::text FROM "MsrcAdvisory" m
     UNION SELECT t::text FROM "ShadowserverTimeSeries" t
-    UNION SELECT o::text FROM kevctl_observation o
+    UNION SELECT o::text FROM kevctl_observation o WHERE source <> 'withdrawn'
     UNION SELECT "cveId" || url FROM "CVEMetadataReferences"
     UNION SELECT "cveId" FROM "CVEMetadata" WHERE state = 'REJECTED' ORDER BY 1"""
 

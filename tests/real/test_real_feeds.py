@@ -1,6 +1,7 @@
 """Checks against real feeds and schemas, which are not in the repository. DATA names their folder."""
 
 import csv
+import gzip
 import json
 import os
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+import cve_list
+from local.processes import SAMPLE
 from publishers import FILES, PAGED, TOKEN, Publishers
 
 DATA = Path(os.environ["DATA"])
@@ -111,13 +114,54 @@ def test_eighteen_entries_graduate_between_two_of_cisa_s_catalogues(empty):
 def test_a_sync_gives_the_list_that_importing_the_same_files_does(empty, new_database):
     publishers, direct = Publishers(DATA / "feeds", page_size=1000), new_database()
     direct.json("migrate")
-    publishers.import_directly(direct, [*PAGED, *FILES])
+    publishers.import_directly(
+        direct, [kind for kind in [*PAGED, *FILES] if publishers.paths(kind)]
+    )
+    # The snapshot has neither of these.
+    publishers.files["epss"] = (SAMPLE / "feeds/epss/scores.csv").read_bytes()
+    publishers.honeypot = [{"vulnerability": "EDB-1", "1d": 1}]
     empty.settings = publishers.settings | {"VULNCHECK_API_TOKEN": TOKEN}
     empty.json("feeds", "sync")
     for database in (empty, direct):
         database.json("kev", "run")
     assert empty.entries() == direct.entries() and len(direct.entries()) > 400
     assert empty.json("feeds", "sync")["rowsChanged"] == 0
+
+
+def labelled(name):
+    return [
+        json.loads(line)
+        for line in gzip.decompress((DATA / "other/statements" / name).read_bytes()).splitlines()
+    ]
+
+
+def test_the_labelled_assertions_are_found_and_no_denial_or_trap_is(empty, tmp_path):
+    rows = labelled("descriptions-2026-08.jsonl.gz")
+    (tmp_path / "records").write_text(
+        "\n".join(json.dumps(cve_list.record(one["id"], one["description"])) for one in rows)
+    )
+    empty.json("import", "cve", tmp_path / "records")
+    found = set(empty.sql("SELECT cve_id FROM kevctl_observation"))
+    assertions = {one["id"] for one in rows if one["label"] == "asserts"}
+    assert found <= assertions and len(found) >= 0.95 * len(assertions), sorted(found ^ assertions)
+
+
+def test_the_labelled_records_give_statements_where_they_have_signals(empty):
+    folder = DATA / "other/statements"
+    empty.json("import", "cve", folder / "marked.jsonl.gz", folder / "negatives.jsonl.gz")
+    found = set(empty.sql("SELECT cve_id FROM kevctl_observation"))
+    with gzip.open(folder / "labels.tsv.gz", "rt") as table:
+        labels = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    stating = {
+        row["cve"] for row in labels if set(row["signals"].split(";")) - {"", "adp-kev", "E:H"}
+    }
+    assert not found & {row["cve"] for row in labels if row["label"] != "marked"}
+    assert len(found & stating) >= 0.95 * len(stating), sorted(stating - found)
+
+
+def test_both_of_first_s_layouts_are_read(empty):
+    imported = empty.json("import", "epss", DATA / "other/epss")["imported"]
+    assert [one["records"] + one["unreadable"] for one in imported] == [5000, 360142]
 
 
 def test_the_other_layouts_are_read(empty):

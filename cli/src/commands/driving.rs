@@ -41,7 +41,14 @@ pub(super) fn here(
     concurrency: NonZeroUsize,
     interrupt: Interrupt,
 ) -> InProcess<impl Future<Output = ()>, impl FnMut(Progress)> {
-    let bar: ProgressBar = output.progress("running", "{pos}/{len} shards");
+    here_with(output.progress("running", "{pos}/{len} shards"), concurrency, interrupt)
+}
+
+pub(super) fn here_with(
+    bar: ProgressBar,
+    concurrency: NonZeroUsize,
+    interrupt: Interrupt,
+) -> InProcess<impl Future<Output = ()>, impl FnMut(Progress)> {
     let on_progress = move |Progress { done, total }| {
         bar.set_length(total);
         bar.set_position(done);

@@ -1,13 +1,15 @@
 //! `kevctl feeds`.
 
-use std::num::NonZeroUsize;
+use std::{cell::LazyCell, convert::Infallible, future::pending, num::NonZeroUsize};
 
 use chrono::Utc;
 use clap::{Args, Subcommand, builder::TypedValueParser};
 use feeds::Kind;
+use indicatif::MultiProgress;
 use relink::RelinkJob;
 use serde_json::json;
 use sync::{SYNCED, SyncDetails, SyncRequest, status::FeedStatus};
+use tokio::sync::watch;
 
 use super::driving::{self, Describe};
 use crate::{
@@ -54,12 +56,35 @@ impl Feeds {
         let session = Session::open(output).await?;
         let runner = session.jobs(RelinkJob::DEFAULT_FETCHES).await?.feeds;
         let all_at_once = const { NonZeroUsize::new(SYNCED.len()).expect("not zero") };
-        let how = driving::here(output, all_at_once, interrupt);
-        let summary = runner.run_here(SyncRequest { kinds, full, force }, supersede, how).await?;
+        let bars = MultiProgress::new();
+        let how = driving::here_with(
+            bars.add(output.progress("syncing", "{pos}/{len} feeds")),
+            all_at_once,
+            interrupt,
+        );
+        let summary = tokio::select! {
+            summary = runner.run_here(SyncRequest { kinds, full, force }, supersede, how) => summary?,
+            never = show_download(output, &bars, runner.job.progress.subscribe()) => match never {},
+        };
         let exit = driving::report(output, &runner, &summary).await?;
         let SyncDetails { failed, feeds, .. } = &summary.details;
         Ok(if *failed > 0 && *failed == feeds.len() { Exit::Failed } else { exit })
     }
+}
+
+/// A second bar, from when the whole CVE list starts to arrive.
+async fn show_download(
+    output: &Output,
+    bars: &MultiProgress,
+    mut progress: watch::Receiver<(u64, u64)>,
+) -> Infallible {
+    let bar = LazyCell::new(|| bars.add(output.progress("the CVE list", "{bytes}/{total_bytes}")));
+    while progress.changed().await.is_ok() {
+        let (arrived, length) = *progress.borrow();
+        bar.set_length(length);
+        bar.set_position(arrived);
+    }
+    pending().await
 }
 
 async fn status(output: &Output) -> anyhow::Result<Exit> {

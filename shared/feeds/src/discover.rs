@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use strum::VariantNames;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Input, Kind};
+use crate::{Input, Kind, read::archive::is_record_name};
 
 /// Why there is nothing to import.
 #[derive(Debug, thiserror::Error)]
@@ -46,6 +46,9 @@ pub fn inputs_of_kind(kind: Kind, path: &Path) -> Result<Vec<Input>, DiscoverErr
 }
 
 fn inputs_under(kind: Kind, path: &Path) -> Result<Vec<Input>, DiscoverError> {
+    // A checkout of the CVE list keeps its records here, and other things beside it.
+    let records = path.join("cves");
+    let path = if kind == Kind::Cve && records.is_dir() { &records } else { path };
     let (mut inputs, mut single_records) = (Vec::new(), Vec::new());
     for entry in visible(WalkDir::new(path)) {
         let entry = entry?;
@@ -55,11 +58,7 @@ fn inputs_under(kind: Kind, path: &Path) -> Result<Vec<Input>, DiscoverError> {
         if entry.file_type().is_dir() || !is_named_by_user && !is_data {
             continue;
         }
-        if kind == Kind::Cve
-            && !is_named_by_user
-            && name.starts_with("cve-")
-            && name.ends_with(".json")
-        {
+        if kind == Kind::Cve && !is_named_by_user && is_record_name(&name) {
             single_records.push(entry.into_path());
         } else {
             inputs.push(Input::File(entry.into_path()));
@@ -83,7 +82,7 @@ fn visible(walk: WalkDir) -> impl Iterator<Item = Result<DirEntry, walkdir::Erro
 
 /// What publishers keep beside their feeds.
 fn is_not_data(name: &str) -> bool {
-    ["readme", "license", "licence", "delta.json", "deltalog.json"]
+    ["readme", "license", "licence", "delta.json", "deltalog.json", "recent_activities.json"]
         .iter()
         .any(|start| name.starts_with(start))
 }

@@ -136,9 +136,6 @@ impl WholeImport {
 
     /// Withdraws what it had before and has no longer. An authority's import has done so already.
     pub async fn finish(self, pool: &PgPool) -> sqlx::Result<Withdrawal> {
-        if self.context.kind.is_authority() {
-            return Ok(Withdrawal::default());
-        }
         let mut transaction = pool.begin().await?;
         resolver::exclude_other_linkers(&mut transaction).await?;
         let withdrawal =
@@ -187,7 +184,7 @@ impl Import<'_> {
         parse: Parser<R>,
     ) -> Result<Imported, Failure> {
         let Self { pool, context, origin, seen, on_progress } = self;
-        let (name, is_authority) = (input.to_string(), context.kind.is_authority());
+        let name = input.to_string();
         let (sender, mut batches) = mpsc::channel::<Batch<R>>(2);
         let reader = tokio::task::spawn_blocking(move || {
             let mut sink =
@@ -201,10 +198,9 @@ impl Import<'_> {
         resolver::exclude_other_linkers(&mut transaction).await?;
         let (mut rows_changed, mut outdated) = (0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {
-            if is_authority || origin.is_some() {
+            if !R::IS_NOTED || origin.is_some() {
                 seen.extend(records.iter().map(|record| record.key().to_owned()));
             }
-            let origin = origin.filter(|_| !is_authority);
             let (current, older) =
                 load::revisions::keep_newest(&mut transaction, records, origin, context).await?;
             outdated += older;
@@ -213,12 +209,15 @@ impl Import<'_> {
         }
         let tally: Tally = reader.await??;
 
-        let finished = match is_authority {
-            true => Some(
+        let finished = match context.kind {
+            kind if kind.is_authority() => Some(
                 whole_list::finish(&mut transaction, seen, &tally, origin.is_some(), context)
                     .await?,
             ),
-            false => None,
+            Kind::Epss => {
+                Some(load::scores::finish(&mut transaction, seen, &tally.release, context).await?)
+            }
+            _ => None,
         };
         let mut imported =
             Imported { rows_changed, outdated, ..Imported::new(context.kind, name, tally) };

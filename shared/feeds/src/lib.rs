@@ -19,5 +19,8 @@ pub use load::{
     vanished::{Origin, Withdrawal},
 };
 pub use parse::Kind;
-pub use read::{Input, UnreadableRecord};
+pub use read::{
+    Input, UnreadableRecord,
+    archive::{RecordFile, read_archive},
+};
 pub use repair::{Repaired, repair_sightings};

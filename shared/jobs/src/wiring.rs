@@ -48,7 +48,10 @@ impl Jobs {
         let (publishers, patience) = crate::publishers::from_env()?;
         let pool = database.primary().clone();
         Ok(Self {
-            feeds: outputs.runner(SyncJob { pool, publishers, patience }, database),
+            feeds: outputs.runner(
+                SyncJob { pool, publishers, patience, progress: Default::default() },
+                database,
+            ),
             kev: outputs.runner(KevJob::new(database.clone()), database),
             relink: outputs
                 .runner(RelinkJob::new(database.primary().clone(), bodies, fetches), database),

@@ -38,8 +38,11 @@ use crate::{
 #[expect(missing_docs, reason = "each is described by its entry in `spec`")]
 pub enum Source {
     Msrc,
+    VendorStatement,
     ProjectZero,
     CuratedReport,
+    RecordStatement,
+    CisaSsvc,
     CuratedExploit,
     ShadowserverRansomware,
     ShadowserverWeek,
@@ -93,6 +96,21 @@ impl Source {
                 storage: &[Storage::Table(Table::CuratedReports)],
                 says: |_| "Exploited in the wild.".to_owned(),
                 ..REPORT
+            },
+            Self::VendorStatement => &Spec {
+                label: "Vendor statement",
+                phrase: "the vendor's statement in the CVE record",
+                reason: Reason::VendorExploited,
+                bcp07: ("vendor_report", Some(SuccessfulExploitation)),
+                ..STATEMENT
+            },
+            Self::RecordStatement => {
+                &Spec { label: "Statement", phrase: "a statement in the CVE record", ..STATEMENT }
+            }
+            Self::CisaSsvc => &Spec {
+                label: "CISA's assessment",
+                phrase: "CISA's assessment that exploitation is active",
+                ..STATEMENT
             },
             Self::CuratedExploit => &Spec {
                 publisher: "Curated exploit",
@@ -164,8 +182,11 @@ impl Source {
             },
             Self::ShadowserverDays => &Spec {
                 criterion: Days(Threshold::SustainedDays),
-                storage: &[Storage::Table(Table::ShadowserverDays)],
-                says: |it| format!("Attacks on {}.", counted(it.days.len() as i64, "day", "days")),
+                storage: &[Storage::Table(Table::ShadowserverDays), CVE_RECORDS],
+                says: |it| match it.days.len() {
+                    0 => quoted(it),
+                    days => format!("Attacks on {}.", counted(days as i64, "day", "days")),
+                },
                 ..SHADOWSERVER
             },
             Self::ShadowserverMonth => &Spec {
@@ -256,6 +277,11 @@ const REPORT: Spec = Spec {
     page: |_, _| None,
 };
 
+const CVE_RECORDS: Storage = Storage::Own { feed: "cve" };
+
+const STATEMENT: Spec =
+    Spec { publisher: "CVE record", storage: &[CVE_RECORDS], says: quoted, ..REPORT };
+
 const ARTEFACT: Spec =
     Spec { tier: Tier::C, bcp07: ("public_report", None), says: named, ..REPORT };
 
@@ -286,6 +312,10 @@ fn measure(it: &Observation, one: &str, many: &str) -> String {
 
 fn daily_average(it: &Observation, days: u32) -> String {
     format!("{} a day, over {days} days.", measure(it, "attacking address", "attacking addresses"))
+}
+
+fn quoted(it: &Observation) -> String {
+    format!("{:.80} says \"{}\"", it.author.as_deref().unwrap_or("The CNA"), words(it))
 }
 
 fn named(it: &Observation) -> String {

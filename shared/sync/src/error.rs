@@ -10,6 +10,8 @@ pub(crate) enum SyncError {
     Download { address: String, source: DownloadError },
     #[error(transparent)]
     Import(#[from] feeds::ImportError),
+    #[error("cannot read all of {address}")]
+    Archive { address: String, source: feeds::Refusal },
     /// It answered, but not as its documentation says.
     #[error("{address} {what}")]
     Answer { address: String, what: String },

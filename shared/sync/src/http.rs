@@ -1,13 +1,15 @@
-//! One download to a temporary file: paced, conditional, bounded and retried.
+//! Downloads, to a temporary file or as a stream: paced, conditional, bounded and retried.
 
 use std::{
-    io::{BufReader, Write},
+    io::{self, BufReader, Write},
+    sync::Arc,
     time::Duration,
 };
 
 use chrono::{DateTime, Utc};
+use futures::{Stream, stream};
 use reqwest::{
-    Client, RequestBuilder, StatusCode, Url,
+    Client, RequestBuilder, Response, StatusCode, Url,
     header::{self, HeaderMap},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -23,7 +25,7 @@ const TRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
 
-/// Ten times the largest feed, and within a function's temporary storage.
+/// Ten times the largest file, and within a function's temporary storage.
 const LARGEST_MIB: u64 = 400;
 
 /// How long to bear with a server.
@@ -48,6 +50,13 @@ pub(crate) struct Validators {
     last_modified: Option<String>,
 }
 
+impl Validators {
+    /// For asking about another address, of which a time would say nothing.
+    pub(crate) fn only_tag(&self) -> Self {
+        Self { etag: self.etag.clone(), last_modified: None }
+    }
+}
+
 pub(crate) struct Download {
     pub(crate) file: TempPath,
     /// Fit to show.
@@ -67,11 +76,12 @@ impl Download {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Http {
     client: Client,
     first_wait: Duration,
     /// Held while pausing, so that requests made at once still keep their distance.
-    turn: Mutex<()>,
+    turn: Arc<Mutex<()>>,
 }
 
 impl Http {
@@ -83,7 +93,7 @@ impl Http {
             .read_timeout(patience.stall)
             .timeout(LONGEST_DOWNLOAD)
             .build()?;
-        Ok(Self { client, first_wait: patience.first_wait, turn: Mutex::new(()) })
+        Ok(Self { client, first_wait: patience.first_wait, turn: Arc::default() })
     }
 
     /// Nothing, if it has not changed since it gave these validators.
@@ -117,13 +127,50 @@ impl Http {
         url: &Url,
         prepare: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Download, SyncError> {
-        // An address of the user's own may hold a password or a key.
-        let address = format!("{}{}", url.origin().ascii_serialization(), url.path());
+        let (file, validators) =
+            self.try_often(url, || download(prepare(self.client.get(url.clone())))).await?;
+        Ok(Download { file, address: fit_to_show(url), validators })
+    }
+
+    /// Begins a download that is read as it arrives. The file at the address must never change.
+    pub(crate) async fn stream(self, url: Url) -> Result<Body, SyncError> {
+        let response = self.ask_from(&url, 0).await?;
+        Ok(Body {
+            address: fit_to_show(&url),
+            length: response.content_length(),
+            http: self,
+            url,
+            response,
+            position: 0,
+            wanted: 0,
+        })
+    }
+
+    async fn ask_from(&self, url: &Url, start: u64) -> Result<Response, SyncError> {
+        self.try_often(url, || {
+            let request = self.client.get(url.clone()).header(header::ACCEPT_ENCODING, "identity");
+            answer(
+                if start > 0 {
+                    request.header(header::RANGE, format!("bytes={start}-"))
+                } else {
+                    request
+                },
+                start > 0,
+            )
+        })
+        .await
+    }
+
+    async fn try_often<T, Attempt: Future<Output = Result<T, DownloadError>>>(
+        &self,
+        url: &Url,
+        attempt: impl Fn() -> Attempt,
+    ) -> Result<T, SyncError> {
         let mut tries = 0;
         let source = loop {
             self.wait(publishers::pause(url)).await;
-            let failure = match download(prepare(self.client.get(url.clone()))).await {
-                Ok((file, validators)) => return Ok(Download { file, address, validators }),
+            let failure = match attempt().await {
+                Ok(done) => return Ok(done),
                 Err(failure) => failure,
             };
             let asked = match failure {
@@ -140,7 +187,7 @@ impl Http {
             }
             self.wait(asked.unwrap_or(self.first_wait * 2u32.pow(tries - 1))).await;
         };
-        Err(SyncError::Download { address, source })
+        Err(SyncError::Download { address: fit_to_show(url), source })
     }
 
     async fn wait(&self, length: Duration) {
@@ -155,16 +202,82 @@ impl Http {
     }
 }
 
+/// A download in progress.
+pub(crate) struct Body {
+    pub(crate) address: String,
+    pub(crate) length: Option<u64>,
+    http: Http,
+    url: Url,
+    response: Response,
+    /// Where the response is in the file.
+    position: u64,
+    /// The first byte that has not been given yet.
+    wanted: u64,
+}
+
+impl Body {
+    /// Its bytes. A connection that breaks is made again from where it broke.
+    pub(crate) fn chunks(self) -> impl Stream<Item = io::Result<impl AsRef<[u8]>>> {
+        let broken = |error: SyncError| {
+            io::Error::new(io::ErrorKind::ConnectionAborted, database::describe(&error))
+        };
+        stream::try_unfold(self, move |mut body| async move {
+            let mut tries = 0;
+            loop {
+                match body.response.chunk().await {
+                    Ok(None) => return Ok(None),
+                    Ok(Some(chunk)) => {
+                        // A server that ignores the range starts again.
+                        let known = chunk.len().min((body.wanted - body.position) as usize);
+                        body.position += chunk.len() as u64;
+                        if body.position > body.wanted {
+                            body.wanted = body.position;
+                            return Ok(Some((chunk.slice(known..), body)));
+                        }
+                    }
+                    Err(error) if tries + 1 == TRIES => {
+                        return Err(broken(SyncError::Download {
+                            address: body.address,
+                            source: error.into(),
+                        }));
+                    }
+                    Err(_) => {
+                        tries += 1;
+                        body.response =
+                            body.http.ask_from(&body.url, body.wanted).await.map_err(broken)?;
+                        body.position = if body.response.status() == StatusCode::PARTIAL_CONTENT {
+                            body.wanted
+                        } else {
+                            0
+                        };
+                    }
+                }
+            }
+        })
+    }
+}
+
+/// An address of the user's own may hold a password or a key.
+fn fit_to_show(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
+}
+
+async fn answer(request: RequestBuilder, may_be_a_part: bool) -> Result<Response, DownloadError> {
+    let response = request.send().await?;
+    match response.status() {
+        StatusCode::OK => Ok(response),
+        StatusCode::PARTIAL_CONTENT if may_be_a_part => Ok(response),
+        status => Err(DownloadError::Status(status, retry_after(response.headers()))),
+    }
+}
+
 fn may_pass(status: StatusCode) -> bool {
     status.is_server_error()
         || [StatusCode::TOO_MANY_REQUESTS, StatusCode::REQUEST_TIMEOUT].contains(&status)
 }
 
 async fn download(request: RequestBuilder) -> Result<(TempPath, Validators), DownloadError> {
-    let mut response = request.send().await?;
-    if response.status() != StatusCode::OK {
-        return Err(DownloadError::Status(response.status(), retry_after(response.headers())));
-    }
+    let mut response = answer(request, false).await?;
     let text = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
     let validators =
         Validators { etag: text(header::ETAG), last_modified: text(header::LAST_MODIFIED) };

@@ -3,14 +3,16 @@
 //! Imports happen in the repeatable half of a shard, each in its own transaction, so that a paged
 //! feed keeps what it has. That is safe because importing twice, or out of order, changes nothing.
 
-use std::{num::NonZeroUsize, time::Duration};
+use std::num::NonZeroUsize;
 
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
-use fanout::{Applied, BoxError, Closing, Job, Plan, Planned, Planning, Report, Run, ledger};
+use fanout::{Applied, BoxError, Closing, Job, Plan, Planned, Planning, Report, Run};
 use feeds::Kind;
+use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool};
+use tokio::sync::watch;
 
 use crate::{
     Patience, Publishers, SYNCED, bookmarks,
@@ -20,8 +22,6 @@ use crate::{
     sources,
     status::{self, Refresh},
 };
-
-const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
 /// One request for a sync.
 #[derive(Clone, Debug, Default)]
@@ -85,11 +85,13 @@ pub struct SyncJob {
     pub publishers: Publishers,
     /// How long to bear with them.
     pub patience: Patience,
+    /// Told how many bytes of the whole CVE list have arrived, and of how many.
+    pub progress: watch::Sender<(u64, u64)>,
 }
 
 impl SyncJob {
     async fn sync(&self, run: &Run<Settings>, synced: &mut Synced) -> Result<(), SyncError> {
-        let (Self { pool, publishers, patience }, kind) = (self, synced.kind);
+        let (Self { pool, publishers, patience, progress }, kind) = (self, synced.kind);
         let setup =
             |error: &(dyn std::error::Error + 'static)| SyncError::Setup(database::describe(error));
         let address =
@@ -102,30 +104,26 @@ impl SyncJob {
             address,
             started_at: run.started_at,
             force: run.settings.force,
+            progress,
             synced,
         };
         match (kind, &publishers.vulncheck_token) {
             (Kind::Circl, _) => Box::pin(sources::circl::sync(session)).await,
             (Kind::Msrc, _) => Box::pin(sources::msrc::sync(session)).await,
+            (Kind::Shadowserver, _) => Box::pin(sources::shadowserver::sync(session)).await,
             (Kind::Cve, _) => Box::pin(sources::cve::sync(session)).await,
             (Kind::Vulncheck, Some(token)) => {
                 let token = token().await.map_err(|error| setup(&*error))?;
                 Box::pin(sources::vulncheck::sync(session, &token)).await
             }
             (Kind::Vulncheck, None) => Err(SyncError::Setup(NO_TOKEN.to_owned())),
-            _ => Box::pin(sources::file::sync(session)).await,
-        }
-    }
-
-    /// Says whether the run is still to be worked on, once every other shard is done.
-    async fn wait_for_the_rest(&self, run: &Run<Settings>) -> sqlx::Result<bool> {
-        loop {
-            match ledger::find(&self.pool, run.id).await?.filter(|run| run.state.may_write()) {
-                Some(run) if run.shards_done + 1 < run.shard_count => {
-                    tokio::time::sleep(LOOK_AGAIN).await
+            _ => match (Box::pin(sources::file::sync(session)).await, publishers.fallback(kind)) {
+                (Err(error), Some(copy)) if error.status() == Some(StatusCode::FORBIDDEN) => {
+                    session.address = copy;
+                    Box::pin(sources::file::sync(session)).await
                 }
-                open => return Ok(open.is_some()),
-            }
+                (result, _) => result,
+            },
         }
     }
 }
@@ -188,10 +186,6 @@ impl Job for SyncJob {
         let mut all = Vec::new();
         for key in keys {
             let kind = key.parse()?;
-            // The other feeds decide which CVEs are candidates.
-            if kind == Kind::Cve && !self.wait_for_the_rest(run).await? {
-                continue;
-            }
             let mut synced = Synced {
                 kind,
                 records: 0,

@@ -9,7 +9,7 @@ use reqwest::Url;
 use secrecy::SecretString;
 
 /// The feeds that can be downloaded, with their publishers' addresses.
-pub const SYNCED: [(Kind, &str); 11] = [
+pub const SYNCED: [(Kind, &str); 13] = [
     (
         Kind::Cisa,
         "https://www.cisa.gov/sites/default/files/feeds/known_exploited_vulnerabilities.json",
@@ -35,8 +35,16 @@ pub const SYNCED: [(Kind, &str); 11] = [
     ),
     (Kind::Snort, "https://rules.emergingthreats.net/open/suricata-5.0/emerging-all.rules"),
     (Kind::Vulncheck, "https://api.vulncheck.com/v3/index/vulncheck-kev"),
-    (Kind::Cve, "https://raw.githubusercontent.com/CVEProject/cvelistV5/main/cves/"),
+    (
+        Kind::Shadowserver,
+        "https://vulnerability.circl.lu/api/kev/?vulnerability_lookup_origin=c8fb6bf1-f81f-4cb8-95b1-eadbb3b54ee8",
+    ),
+    (Kind::Epss, "https://epss.empiricalsecurity.com/epss_scores-current.csv.gz"),
+    (Kind::Cve, "https://github.com/CVEProject/cvelistV5/releases/download/"),
 ];
+
+/// CISA's own copy of its list, for the cloud addresses that its site refuses.
+const CISA_COPY: &str = "https://raw.githubusercontent.com/cisagov/kev-data/develop/known_exploited_vulnerabilities.json";
 
 /// Gives a token when it is needed, so that only the process that uses it reads its secret.
 pub type Token = Box<dyn Fn() -> BoxFuture<'static, Result<SecretString, BoxError>> + Send + Sync>;
@@ -56,26 +64,36 @@ pub struct Publishers {
 
 impl Publishers {
     pub(crate) fn address(&self, kind: Kind) -> Option<Url> {
-        let own = Url::parse(SYNCED.iter().find(|(synced, _)| *synced == kind)?.1).ok()?;
+        let own = SYNCED.iter().find(|(synced, _)| *synced == kind)?.1;
+        self.overrides.get(&kind).cloned().or_else(|| self.mirrored(own))
+    }
+
+    /// Where to turn if that address refuses. An operator who chose the address chose only that.
+    pub(crate) fn fallback(&self, kind: Kind) -> Option<Url> {
+        self.mirrored(CISA_COPY)
+            .filter(|_| kind == Kind::Cisa && !self.overrides.contains_key(&kind))
+    }
+
+    fn mirrored(&self, own: &str) -> Option<Url> {
+        let own = Url::parse(own).ok()?;
         let mirrored = self.mirror.clone().map(|mut mirror| {
             mirror.set_path(&format!("{}{}", mirror.path().trim_end_matches('/'), own.path()));
             mirror.set_query(own.query());
             mirror
         });
-        Some(self.overrides.get(&kind).cloned().or(mirrored).unwrap_or(own))
+        Some(mirrored.unwrap_or(own))
     }
 }
 
 /// The least time between two requests to a host.
 pub(crate) fn pause(url: &Url) -> Duration {
     Duration::from_millis(match url.host_str() {
-        // It allows 20 a minute without a key.
-        Some("vulnerability.circl.lu") => 3100,
+        // It allows 20 a minute without a key, and two feeds ask it at once.
+        Some("vulnerability.circl.lu") => 3500,
         // It allows 1,000 a minute.
         Some("api.vulncheck.com") => 100,
         // These publish no figure.
-        Some("api.msrc.microsoft.com") => 250,
-        Some("raw.githubusercontent.com") => 40,
+        Some("api.msrc.microsoft.com" | "github.com") => 250,
         _ => 0,
     })
 }

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, WholeImport};
 use reqwest::Url;
 use sqlx::PgPool;
+use tokio::sync::watch;
 
 use crate::{
     Synced,
@@ -19,6 +20,7 @@ pub(crate) struct Session<'a> {
     /// The start of the run.
     pub(crate) started_at: DateTime<Utc>,
     pub(crate) force: bool,
+    pub(crate) progress: &'a watch::Sender<(u64, u64)>,
     pub(crate) synced: &'a mut Synced,
 }
 

@@ -2,11 +2,13 @@
 
 mod catalogues;
 mod corrections;
+mod epss;
 mod every_kind;
 mod honeypot;
 mod reported_faults;
 mod revisions;
 mod rule_files;
+mod statements;
 
 use feeds::Kind;
 

@@ -78,16 +78,18 @@ async fn two_spellings_of_an_id_make_one_link_and_no_junk_record() {
 #[tokio::test]
 async fn a_template_that_names_a_rejected_cve_lists_nothing() {
     let db = Db::new().await;
+    db.import(Kind::Cisa, sample(Kind::Cisa)).await;
     db.give("CVE-2026-9000011", &[Surge]).await;
     db.import(Kind::Cve, sample(Kind::Cve)).await;
     db.import(Kind::Nuclei, sample(Kind::Nuclei)).await;
     let details = db.run().await.details;
-    assert_eq!((details.processed, details.qualified), (1, 0));
+    assert_eq!((details.processed, details.qualified), (2, 0));
 }
 
 #[tokio::test]
 async fn a_reserved_cve_is_listed_and_gains_its_title_on_publication() {
     let db = Db::new().await;
+    db.import(Kind::Cisa, sample(Kind::Cisa)).await;
     let title = "SELECT vulnerability_name FROM kevctl_served_kev";
     db.import(Kind::ProjectZero, sample(Kind::ProjectZero).replace("9000003", "9000012")).await;
     db.run().await;

@@ -138,6 +138,12 @@ async fn a_record_s_new_revision_withdraws_the_observations_that_it_no_longer_ha
     let (a, b) = ("https://a.example/", "https://b.example/");
     for reports in [&[a, b][..], &[b], &[], &[b, a]] {
         db.import(Kind::Vulncheck, entry(reports)).await;
-        assert_eq!(db.sql("SELECT link FROM kevctl_observation ORDER BY ordinal").await, reports);
+        assert_eq!(
+            db.sql(
+                "SELECT link FROM kevctl_observation WHERE source <> 'withdrawn' ORDER BY ordinal"
+            )
+            .await,
+            reports
+        );
     }
 }

@@ -29,6 +29,7 @@ fn write(page: &mut Page, it: &Explanation) {
         ("reasons", Some(it.reasons.join(", "))),
         ("networks", Some(Vec::from_iter(it.networks.iter().map(ToString::to_string)).join(", "))),
         ("CVSS", it.cvss_score.map(|score| format!("{score:.1} (context, not evidence)"))),
+        ("EPSS", it.epss.in_words()),
         ("last stored", it.last_evaluated_at.map(|time| time.format("%F %T UTC").to_string())),
     ]);
     page.table(

@@ -86,7 +86,7 @@ impl Export {
 pub(super) async fn list(pool: &PgPool, output: &Output, which: Selection) -> anyhow::Result<()> {
     let found = catalogue::search(pool, &which.into()).await?;
     output.result(&Document::new(&found, Utc::now()), |page| {
-        let headings = ["CVE", "Added", "Due", "Vendor and product", "Name", "Evidence"];
+        let headings = ["CVE", "Added", "Due", "EPSS", "Vendor and product", "Name", "Evidence"];
         page.table(headings, found.entries.iter().map(row));
         let credits = found.attributions.join(" ");
         match (found.entries.len() as i64, found.total) {
@@ -97,12 +97,13 @@ pub(super) async fn list(pool: &PgPool, output: &Output, which: Selection) -> an
     })
 }
 
-fn row(entry: &CatalogueEntry) -> [String; 6] {
+fn row(entry: &CatalogueEntry) -> [String; 7] {
     let evidence = entry.reasons.evidence().map(<&str>::from);
     [
         entry.cve_id.clone(),
         entry.date_added.to_string(),
         or_blank(entry.due_date),
+        or_blank(entry.epss.epss),
         shortened(&entry.vendor_and_product(), 40),
         shortened(&entry.vulnerability_name, 70),
         Vec::from_iter(evidence).join(" "),

@@ -6,7 +6,12 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, OWN_ID_ENDING, Record, changed_rows, revisions::Current, row_id};
+use super::{
+    Context, OWN_ID_ENDING, Record, changed_rows,
+    observations::{self, NewObservation},
+    revisions::Current,
+    row_id,
+};
 use crate::read::Text;
 
 /// What one source says of one CVE.
@@ -59,6 +64,7 @@ pub(crate) struct Version {
 pub(crate) struct CveRecord {
     pub(crate) program: Advisory,
     pub(crate) cisa: Option<Advisory>,
+    pub(crate) statements: Vec<NewObservation>,
     pub(crate) revision: Vec<i64>,
 }
 
@@ -115,9 +121,11 @@ impl Record for CveRecord {
             .iter()
             .map(|current| &current.record)
             .filter(|record| !overtaken.iter().any(|cve| cve == record.key()));
+        let statements = records.clone().map(|record| (record.key(), record.statements.as_slice()));
+        let stated = observations::replace(transaction, statements.collect(), context).await?;
         let advisories: Vec<&Advisory> =
             records.flat_map(|record| [&record.program].into_iter().chain(&record.cisa)).collect();
-        store(transaction, &advisories, &["cve.org", "cisa_adp"], context).await
+        Ok(stated + store(transaction, &advisories, &["cve.org", "cisa_adp"], context).await?)
     }
 }
 

@@ -23,7 +23,7 @@ pub async fn count_stored(connection: &mut PgConnection, kind: Kind) -> sqlx::Re
         Rows::Listings => format!(r#""Kev" WHERE source = '{}'"#, super::listings::source(kind)),
         Rows::Exploits(source) => format!(r#""Exploit" WHERE source = '{source}'"#),
         Rows::Observed => format!(
-            "(SELECT DISTINCT record FROM kevctl_observation WHERE feed = '{kind}') records"
+            "(SELECT DISTINCT record FROM kevctl_observation WHERE feed = '{kind}' AND source <> 'withdrawn') records"
         ),
         Rows::In(rows) => rows.to_owned(),
     };

@@ -4,7 +4,11 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current};
+use super::{
+    Context, Record, changed_rows,
+    revisions::Current,
+    vanished::{self, Gone},
+};
 use crate::read::Text;
 
 /// One CVE on one day.
@@ -45,5 +49,17 @@ impl Record for Observation {
             possible.latest,
             context.force
         )
+    }
+
+    /// The days on which it was seen stay: only the summary is the catalogue's own.
+    async fn withdraw(
+        transaction: &mut PgConnection,
+        gone: &[Gone],
+        _: Context,
+    ) -> sqlx::Result<u64> {
+        let delete = sqlx::query(
+            r#"DELETE FROM "ShadowserverExploitedVulnerability" WHERE "cveId" = ANY ($1)"#,
+        );
+        Ok(delete.bind(vanished::keys(gone)).execute(transaction).await?.rows_affected())
     }
 }

@@ -55,6 +55,8 @@ pub(super) async fn upsert(
 }
 
 impl Record for Listing {
+    const IS_NOTED: bool = false;
+
     fn key(&self) -> &str {
         self.cve.as_str()
     }

@@ -10,6 +10,7 @@ pub(crate) mod listings;
 pub(crate) mod observations;
 pub(crate) mod revisions;
 pub(crate) mod rules;
+pub(crate) mod scores;
 pub(crate) mod vanished;
 pub(crate) mod vendor;
 pub(crate) mod vulncheck;
@@ -48,6 +49,9 @@ impl Context {
 pub(crate) trait Record: Sized + Send + Sync + 'static {
     /// How many numbers at the start of a revision are not times.
     const COUNTERS: usize = 0;
+
+    /// False where the file is dated as a whole, so that nothing is noted of each record.
+    const IS_NOTED: bool = true;
 
     /// Its identity within its feed.
     fn key(&self) -> &str;

@@ -1,5 +1,6 @@
 -- Stores the observations in $2 for feed $1. Each record in $3 now has the number of them in $4, and
--- loses any beyond that. Counts the rows that changed.
+-- any beyond that are withdrawn. Those stay, under a source that nothing reads, so that the collapse
+-- guard does not take a publisher's last withdrawal for the loss of the table. Counts the changes.
 WITH changed AS (
     INSERT INTO kevctl_observation AS o
     SELECT $1, * FROM jsonb_to_recordset($2) AS given (
@@ -12,9 +13,10 @@ WITH changed AS (
     WHERE o IS DISTINCT FROM excluded
     RETURNING 1
 ), withdrawn AS (
-    DELETE FROM kevctl_observation WHERE ctid = ANY (ARRAY(
+    UPDATE kevctl_observation SET source = 'withdrawn' WHERE ctid = ANY (ARRAY(
         SELECT surplus.ctid FROM unnest($3::text[], $4::bigint[]) given (key, count),
-            LATERAL (SELECT ctid FROM kevctl_observation WHERE feed = $1 AND record = key AND ordinal >= count OFFSET 0) surplus))
+            LATERAL (SELECT ctid FROM kevctl_observation WHERE feed = $1 AND record = key AND ordinal >= count
+                                                           AND source <> 'withdrawn' OFFSET 0) surplus))
     RETURNING 1
 )
 SELECT (SELECT count(*) FROM changed) + (SELECT count(*) FROM withdrawn)

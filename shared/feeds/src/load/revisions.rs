@@ -101,6 +101,12 @@ pub(crate) async fn keep_newest<R: Record>(
             newest.insert(record.key().to_owned(), record);
         }
     }
+    if !R::IS_NOTED {
+        return Ok((
+            newest.into_values().map(|record| Current { record, withdrawn: Vec::new() }).collect(),
+            0,
+        ));
+    }
     let count = newest.len();
     let mut noted =
         stored(transaction, context.kind, &Vec::from_iter(newest.keys().map(String::as_str)))

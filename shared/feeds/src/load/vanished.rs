@@ -87,7 +87,7 @@ pub(crate) async fn withdraw<R: Record>(
     context: Context,
 ) -> sqlx::Result<Withdrawal> {
     let mut gone: Vec<Gone> = sqlx::query_as(
-        "SELECT key, parts FROM kevctl_feed_record WHERE kind = $1 AND (origin = $2 OR origin IS NULL AND $3) ORDER BY key",
+        "SELECT key, parts FROM kevctl_feed_record WHERE kind = $1 AND key <> '' AND (origin = $2 OR origin IS NULL AND $3) ORDER BY key",
     )
     .bind(context.kind.to_string())
     .bind(&origin.name)

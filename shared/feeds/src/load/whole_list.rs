@@ -15,7 +15,7 @@ use super::{
 use crate::{Refusal, error::Failure, read::Tally};
 
 /// The key under which a whole catalogue's date is noted.
-const WHOLE: &str = "";
+pub(super) const WHOLE: &str = "";
 
 /// Authorities withdraw a handful of entries a year, and each that goes may be listed here.
 const MAX_REMOVED: usize = 5;

@@ -6,6 +6,7 @@ pub(crate) mod cisa;
 pub(crate) mod crowdsec;
 pub(crate) mod cve;
 pub(crate) mod enisa;
+pub(crate) mod epss;
 pub(crate) mod exploitdb;
 pub(crate) mod metasploit;
 pub(crate) mod msrc;
@@ -90,6 +91,8 @@ feeds! {
     Snort => snort, Rows::In(r#""SnortRule""#);
     /// YARA rules.
     Yara => yara, Rows::In(r#"(SELECT DISTINCT "yaraRuleUuid" FROM "YaraRuleCVE") rules"#);
+    /// FIRST's EPSS scores.
+    Epss => epss, Rows::In("kevctl_epss");
 }
 
 impl Kind {

@@ -80,7 +80,10 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), R
         let details = Entry::deserialize(&own.details)
             .map_err(|error| Unreadable(format!("its details: {error}")))?;
         let Timestamps { first_seen_at, last_seen_at } = entry.timestamps.unwrap_or_default();
-        observation(id, &details, [first_seen_at, last_seen_at], now)
+        let mut found = observation(id, &details, [first_seen_at, last_seen_at], now)?;
+        // A catalogue has one entry for each CVE, whose day moves on.
+        found.iter_mut().for_each(|entry| entry.key = entry.cve.to_string());
+        Ok(found)
     })
     .map(drop)
 }

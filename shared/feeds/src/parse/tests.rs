@@ -90,6 +90,7 @@ proptest! {
         survives_damage(crowdsec::parse, "crowdsec/addresses.jsonl", at, &noise);
         survives_damage(cve::parse, "cve/records.jsonl", at, &noise);
         survives_damage(enisa::parse, "enisa/eukev.json", at, &noise);
+        survives_damage(epss::parse, "epss/scores.csv", at, &noise);
         survives_damage(exploitdb::parse, "exploitdb/files_exploits.csv", at, &noise);
         survives_damage(metasploit::parse, "metasploit/modules_metadata_base.json", at, &noise);
         survives_damage(msrc::parse, "msrc/cvrf.xml", at, &noise);

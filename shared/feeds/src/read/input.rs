@@ -13,17 +13,19 @@ use std::{
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-const MIB: u64 = 1 << 20;
+use super::archive::RecordFile;
+
+pub(super) const MIB: u64 = 1 << 20;
 
 /// Also what stops a decompression bomb, which yields bytes but no records.
-const LARGEST_RECORD: u64 = 16 * MIB;
-const LARGEST_INPUT: u64 = 16 * 1024 * MIB;
+pub(super) const MAX_RECORD: u64 = 16 * MIB;
+pub(super) const MAX_INPUT: u64 = 16 * 1024 * MIB;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Something to import in one transaction.
 #[derive(Clone, Debug)]
 pub enum Input {
-    /// A file, plain or gzipped.
+    /// A file, plain or gzipped, or a zip of the CVE list.
     File(PathBuf),
     /// Files that hold one record each, as in the CVE list's repository.
     Folder {
@@ -32,6 +34,8 @@ pub enum Input {
         /// The files.
         files: Vec<PathBuf>,
     },
+    /// The same from an archive, with its name.
+    Records(String, Arc<[RecordFile]>),
     /// A file's name and contents.
     Bytes(String, Arc<[u8]>),
 }
@@ -46,6 +50,7 @@ impl Input {
         match self {
             Self::File(path) => size_of(path),
             Self::Folder { files, .. } => files.iter().map(size_of).sum(),
+            Self::Records(_, files) => files.iter().map(|file| file.bytes.len() as u64).sum(),
             Self::Bytes(_, bytes) => bytes.len() as u64,
         }
     }
@@ -56,16 +61,22 @@ impl Input {
         path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub(crate) fn open(&self, meter: &Meter) -> io::Result<Reader> {
+    /// Its bytes as they are stored.
+    pub(crate) fn open_raw(&self, meter: &Meter) -> io::Result<Reader> {
         let stored: Box<dyn Read> = match self {
             Self::File(path) | Self::Folder { path, .. } => Box::new(File::open(path)?),
+            Self::Records(..) => return Err(io::ErrorKind::IsADirectory.into()),
             Self::Bytes(_, bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
         };
         let counts = Rc::clone(&meter.0);
-        let mut stored = BufReader::new(Counted(stored, move |count| {
+        Ok(Box::new(BufReader::new(Counted(stored, move |count| {
             counts.stored.update(|total| total + count);
             Ok(())
-        }));
+        }))))
+    }
+
+    pub(crate) fn open(&self, meter: &Meter) -> io::Result<Reader> {
+        let mut stored = self.open_raw(meter)?;
         let plain: Box<dyn Read> = if stored.fill_buf()?.starts_with(&GZIP_MAGIC) {
             Box::new(MultiGzDecoder::new(stored))
         } else {
@@ -84,7 +95,7 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) | Self::Folder { path, .. } => path.display().fmt(f),
-            Self::Bytes(name, _) => name.fmt(f),
+            Self::Records(name, _) | Self::Bytes(name, _) => name.fmt(f),
         }
     }
 }
@@ -113,18 +124,23 @@ impl Meter {
         self.0.text_at_last_record.set(self.text_bytes());
     }
 
-    fn spend(&self, count: u64) -> io::Result<()> {
+    /// For text that was read, and limited, by other means.
+    pub(crate) fn count_text(&self, count: u64) {
         self.0.text.update(|total| total + count);
+    }
+
+    fn spend(&self, count: u64) -> io::Result<()> {
+        self.count_text(count);
         let too_large = |what: String| Err(io::Error::new(io::ErrorKind::FileTooLarge, what));
-        if self.text_bytes() - self.0.text_at_last_record.get() > LARGEST_RECORD {
+        if self.text_bytes() - self.0.text_at_last_record.get() > MAX_RECORD {
             too_large(format!(
                 "it goes on for {} MiB without a record, which is the limit",
-                LARGEST_RECORD / MIB
+                MAX_RECORD / MIB
             ))
-        } else if self.text_bytes() > LARGEST_INPUT {
+        } else if self.text_bytes() > MAX_INPUT {
             too_large(format!(
                 "it is past the limit of {} GiB, uncompressed",
-                LARGEST_INPUT / MIB / 1024
+                MAX_INPUT / MIB / 1024
             ))
         } else {
             Ok(())

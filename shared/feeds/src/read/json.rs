@@ -37,17 +37,7 @@ pub(crate) fn records<T: DeserializeOwned, R: Record>(
     layout: Layout,
     convert: impl Fn(T) -> Parsed<R>,
 ) -> Result<Envelope, Refusal> {
-    let Input::Folder { files, .. } = input else {
-        return records_in(input.open(&sink.meter)?, sink, layout, convert);
-    };
-    for file in files {
-        let text = Input::File(file.clone()).open(&sink.meter).and_then(io::read_to_string);
-        let parsed = text
-            .map_err(|error| Unreadable(error.to_string()))
-            .and_then(|text| convert(typed(&text)?));
-        sink.take(file.file_name().unwrap_or_default().display(), parsed)?;
-    }
-    Ok(Envelope::new())
+    records_in(input.open(&sink.meter)?, sink, layout, convert)
 }
 
 /// As [`records`], for an input that is already open.
@@ -94,7 +84,8 @@ fn is_json_lines(head: &[u8]) -> bool {
     first.iter().take(2).all(|line| line.starts_with(b"{")) && whole > 0 && whole + 1 >= first.len()
 }
 
-fn typed<T: DeserializeOwned>(text: &str) -> Result<T, Unreadable> {
+/// One record, from its own text.
+pub(crate) fn typed<T: DeserializeOwned>(text: &str) -> Result<T, Unreadable> {
     if !text.trim_start().starts_with('{') {
         return Err(Unreadable("it is not a JSON object".to_owned()));
     }

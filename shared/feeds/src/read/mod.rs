@@ -1,5 +1,6 @@
 //! From files to rows, JSON values and lines, whatever feed they are.
 
+pub(crate) mod archive;
 pub(crate) mod date;
 mod input;
 pub(crate) mod json;

@@ -30,7 +30,7 @@ pub struct UnreadableRecord {
 }
 
 /// Why one record cannot be read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Unreadable(pub(crate) String);
 
 /// The records that one entry of a file gives: usually one, and none if it is of no interest.
@@ -77,6 +77,8 @@ pub(crate) struct Sink<R> {
     pub(crate) year: Year,
     pub(crate) now: DateTime<Utc>,
     pub(crate) tally: Tally,
+    /// Set where the names of its files show what the input is, so that bad records do not.
+    pub(crate) is_of_its_kind: bool,
     batch: Vec<R>,
     batch_started_at: u64,
     /// Answers false once nobody is listening.
@@ -90,6 +92,7 @@ impl<R: Record> Sink<R> {
             year: now.into(),
             now,
             tally: Tally::default(),
+            is_of_its_kind: false,
             batch: Vec::new(),
             batch_started_at: 0,
             deliver,
@@ -142,7 +145,7 @@ impl<R: Record> Sink<R> {
     fn check_kind(&self) -> Result<(), Refusal> {
         match self.tally.problems.first() {
             Some(UnreadableRecord { place, why })
-                if self.tally.records + self.tally.ignored == 0 =>
+                if self.tally.records + self.tally.ignored == 0 && !self.is_of_its_kind =>
             {
                 Err(Refusal::WrongKind(format!("no record can be read ({place}: {why})")))
             }

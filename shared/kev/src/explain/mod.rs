@@ -17,6 +17,7 @@ use utoipa::ToSchema;
 
 pub use crate::store::context::{CitedReport, OtherListing};
 use crate::{
+    catalogue::Epss,
     changes::{self, Event, Window},
     store::{self, evidence::Depth},
 };
@@ -103,6 +104,9 @@ pub struct Explanation {
     pub title: Title,
     /// The greatest CVSS score. It is context, never evidence.
     pub cvss_score: Option<f64>,
+    /// Context too.
+    #[serde(flatten)]
+    pub epss: Epss,
     /// The authorities that list it.
     pub authorities: Vec<AuthorityListing>,
     /// Every other catalogue that lists it, the authorities among them.
@@ -144,6 +148,7 @@ pub async fn explain(
     let standing = store::entries::standing(&mut snapshot, cve).await?;
     let listings = store::context::listings(&mut snapshot, cve).await?;
     let linked = store::context::linked_by_source(&mut snapshot, cve).await?;
+    let epss = store::context::epss(&mut snapshot, cve).await?;
     let veto = store::suppression::in_force(&mut *snapshot, Some(cve)).await?.pop();
     let latest = Window {
         cve: Some(cve.to_string()),
@@ -155,6 +160,7 @@ pub async fn explain(
     history.reverse();
     let attributions = store::catalogue::attributions(&mut *snapshot).await?;
     let is_mentioned = standing.is_stored()
+        || epss.epss.is_some()
         || !(evidence.observations.is_empty() && listings.is_empty() && history.is_empty());
     let coverage =
         if is_mentioned { Coverage::Known } else { coverage(&mut snapshot, cve).await? };
@@ -197,6 +203,7 @@ pub async fn explain(
         missing: missing(&readings, standing.is_suppressed, &policy),
         title: choose_title(cve, &texts, &policy),
         cvss_score: evidence.score,
+        epss,
         authorities: authorities
             .map(|it| AuthorityListing { authority: it.name(), date_added: it.date_added })
             .collect(),

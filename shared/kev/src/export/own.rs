@@ -113,6 +113,8 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
         "notes",
         "firstListedAt",
         "lastEvaluatedAt",
+        "epss",
+        "epssPercentile",
     ];
     let time = |time: DateTime<Utc>| time.format("%FT%TZ").to_string();
     let rows = found.entries.iter().map(|entry| {
@@ -136,6 +138,8 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
             credited(&entry.notes, found),
             time(entry.first_listed_at),
             or_blank(entry.last_evaluated_at.map(time)),
+            or_blank(entry.epss.epss),
+            or_blank(entry.epss.epss_percentile),
         ]
     });
     sheet::write(headings, rows)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
-pub use super::published::CatalogueEntry;
+pub use super::published::{CatalogueEntry, Epss};
 
 /// Whose catalogue a row is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema, strum::IntoStaticStr)]
@@ -55,6 +55,8 @@ pub enum Sort {
     Listed,
     /// By vendor, then by product.
     Vendor,
+    /// The highest EPSS score first, and those with none last.
+    Epss,
 }
 
 /// Which entries to read. Every part that is set must hold; text matches in any case, and dates
@@ -129,7 +131,7 @@ pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Res
     let is_entry = |row: &&PgRow| row.get::<Option<&str>, _>("cve_id").is_some();
     Ok(Found {
         total: first.try_get("total")?,
-        attributions: credits(first.try_get("has_vulncheck")?),
+        attributions: credits((first.try_get("has_vulncheck")?, first.try_get("has_epss")?)),
         entries: rows.iter().filter(is_entry).map(FromRow::from_row).collect::<Result<_, _>>()?,
     })
 }
@@ -141,11 +143,12 @@ pub async fn served(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<Catalogue
 
 /// The credits that must be shown with anything drawn from what has been imported.
 pub async fn attributions(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<&'static str>> {
-    let query = r#"SELECT EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck')"#;
-    sqlx::query_scalar(query).fetch_one(executor).await.map(credits)
+    let query = r#"SELECT EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck'), EXISTS (SELECT FROM kevctl_epss)"#;
+    sqlx::query_as(query).fetch_one(executor).await.map(credits)
 }
 
-fn credits(has_vulncheck: bool) -> Vec<&'static str> {
+fn credits((has_vulncheck, has_epss): (bool, bool)) -> Vec<&'static str> {
     let vulncheck = "Includes data from VulnCheck KEV (https://vulncheck.com/kev).";
-    Vec::from_iter(has_vulncheck.then_some(vulncheck))
+    let epss = "EPSS scores are from FIRST (https://www.first.org/epss).";
+    has_vulncheck.then_some(vulncheck).into_iter().chain(has_epss.then_some(epss)).collect()
 }

@@ -7,6 +7,8 @@ use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
 
+use super::published::Epss;
+
 /// Another catalogue's listing of a CVE. It is context, never evidence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -101,4 +103,11 @@ pub(crate) async fn advisories(
     .bind(cve.as_str())
     .fetch_one(connection)
     .await
+}
+
+pub(crate) async fn epss(connection: &mut PgConnection, cve: &CveId) -> sqlx::Result<Epss> {
+    let query = sqlx::query_as(
+        "SELECT score AS epss, percentile AS epss_percentile FROM kevctl_epss WHERE cve_id = $1",
+    );
+    Ok(query.bind(cve.as_str()).fetch_optional(connection).await?.unwrap_or_default())
 }

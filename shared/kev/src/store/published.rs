@@ -1,5 +1,7 @@
 //! An entry in the shape in which it is published.
 
+use std::hash::{Hash, Hasher};
+
 use chrono::{DateTime, NaiveDate, Utc};
 use entry::UNKNOWN;
 use rule::{Path, Reasons, Source};
@@ -32,8 +34,38 @@ pub struct CatalogueEntry {
     pub reasons: Reasons,
     pub evidence_sources: Vec<Source>,
     pub path: Option<Path>,
+    #[serde(flatten)]
+    pub epss: Epss,
     pub first_listed_at: DateTime<Utc>,
     pub last_evaluated_at: Option<DateTime<Utc>>,
+}
+
+/// FIRST's forecast for a CVE, if one is stored. It is context, never evidence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema, FromRow)]
+#[serde(rename_all = "camelCase")]
+pub struct Epss {
+    /// The chance of exploitation in the next 30 days, from 0 to 1.
+    pub epss: Option<f64>,
+    /// The share of all scored CVEs that score no higher.
+    pub epss_percentile: Option<f64>,
+}
+
+// The importer stores only numbers from 0 to 1, so neither is ever NaN.
+impl Eq for Epss {}
+
+impl Hash for Epss {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        [self.epss, self.epss_percentile].map(|share| share.map(f64::to_bits)).hash(state);
+    }
+}
+
+impl Epss {
+    /// Say, "0.91234 (percentile 99.6)".
+    pub fn in_words(self) -> Option<String> {
+        // Rounded down, so that nothing reads as certain.
+        let percentile = (self.epss_percentile? * 1000.0).floor() / 10.0;
+        Some(format!("{} (percentile {percentile})", self.epss?))
+    }
 }
 
 /// The platform stores no date as 0, which is read as the default.
@@ -94,6 +126,7 @@ impl FromRow<'_, PgRow> for CatalogueEntry {
             reasons: row.try_get::<Vec<String>, _>("reasons")?.into(),
             evidence_sources: sources.iter().filter_map(|name| name.parse().ok()).collect(),
             path: row.try_get::<Option<&str>, _>("path")?.and_then(|name| name.parse().ok()),
+            epss: Epss::from_row(row)?,
             first_listed_at: time("first_listed_at")?.unwrap_or_default(),
             last_evaluated_at: time("last_evaluated_at")?,
         })

@@ -1,7 +1,8 @@
 -- One page of the entries that match, each row with their total. An empty page is one row with
 -- only the total. It is planned for its values, so the conditions that are not set cost nothing.
 WITH matching AS NOT MATERIALIZED (
-    SELECT * FROM kevctl_served_listing
+    SELECT listing.*, e.score AS epss, e.percentile AS epss_percentile
+    FROM kevctl_served_listing listing LEFT JOIN (SELECT cve_id AS scored, score, percentile FROM kevctl_epss) e ON scored = cve_id COLLATE "C"
     WHERE source = ANY ($1)
       AND ($2::text IS NULL OR cve_id = $2)
       AND (cardinality($3::text[]) = 0 OR CASE WHEN $4 THEN reasons @> $3 ELSE reasons && $3 END)
@@ -16,10 +17,12 @@ WITH matching AS NOT MATERIALIZED (
       AND ($11::bigint IS NULL OR due_date BETWEEN 1 AND $11)
 )
 SELECT whole.*, page.*
-FROM (SELECT count(*) AS total, EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck') AS has_vulncheck FROM matching) whole
+FROM (SELECT count(*) AS total, EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck') AS has_vulncheck,
+             EXISTS (SELECT FROM kevctl_epss) AS has_epss FROM matching) whole
 LEFT JOIN (
     SELECT * FROM matching
     ORDER BY CASE $12 WHEN 'added' THEN -date_added WHEN 'listed' THEN -first_listed_at WHEN 'due' THEN nullif(due_date, 0) END,
+             CASE $12 WHEN 'epss' THEN -epss END,
              CASE $12 WHEN 'vendor' THEN lower(vendor_project || ' ' || product) END COLLATE "C",
              left(cve_id, 8) COLLATE "C", length(cve_id), cve_id COLLATE "C", source COLLATE "C"
     LIMIT $13 OFFSET $14

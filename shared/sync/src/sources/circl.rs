@@ -14,7 +14,7 @@ use crate::{bookmarks, error::SyncError, session::Session};
 
 /// The evidence, and its denials. The other types are nine tenths of the feed, and decide nothing.
 const TYPES: [&str; 4] = ["exploited", "confirmed", "not-exploited", "not-confirmed"];
-const PAGE_SIZE: usize = 1000;
+pub(super) const PAGE_SIZE: usize = 1000;
 const MOST_PAGES: usize = 5000;
 
 /// Sightings are posted days after the date that they carry.
@@ -48,8 +48,8 @@ struct Page {
 }
 
 #[derive(Deserialize)]
-struct Metadata {
-    count: usize,
+pub(super) struct Metadata {
+    pub(super) count: usize,
     per_page: Option<usize>,
 }
 

@@ -1,97 +1,212 @@
-//! The CVE records of the candidates only, one file each.
+//! The CVE list, from its repository's releases: the whole list once, and then each day's changes.
+//!
+//! There is a release each hour, with the list as of midnight and every change since. After each day
+//! there is one with all that day's changes. Their addresses follow from the time, so GitHub's API,
+//! which allows a shared address few requests, is not needed.
 
-use std::fs;
+use std::{mem, sync::Arc};
 
-use chrono::{DateTime, Utc};
-use feeds::Input;
-use futures::{StreamExt, TryStreamExt, stream};
+use chrono::{Days, NaiveDate, Timelike};
+use feeds::{Input, RecordFile, Refusal};
+use futures::TryStreamExt;
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
 
-use crate::{
-    bookmarks,
-    error::SyncError,
-    http::{Download, Validators},
-    session::Session,
-};
+use crate::{bookmarks, error::SyncError, http::Validators, session::Session};
 
-const AT_ONCE: usize = 8;
-const BATCH: usize = 250;
+const BOOKMARK: &str = "releases";
 
-/// A reserved CVE has no file. This many, with none found, mean that the address is wrong.
-const TOO_MANY_ABSENT: usize = 50;
+/// After a longer gap, the whole list takes fewer requests than the days would.
+const MAX_GAP: Days = Days::new(25);
+
+/// A list that is half read is given up after this, in case it is the file that is at fault.
+const MAX_RESUME_AGE: Days = Days::new(2);
+
+/// The whole list is stored in parts of this size, each a transaction.
+const PART_BYTES: usize = 24 << 20;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Bookmark {
-    checked_at: DateTime<Utc>,
+    /// The first day whose changes are not all stored.
+    next_day: Option<NaiveDate>,
+    /// Those of the last hour's changes that were imported.
     validators: Validators,
+    /// A whole list that is being read, and how many of its records are stored.
+    reading: Option<(Release, usize)>,
 }
 
-enum Answer {
-    Changed(Download),
-    Unchanged,
-    Absent,
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Release {
+    day: NaiveDate,
+    hour: u32,
+}
+
+impl Release {
+    fn file(self, session: &Session, ending: &str) -> Url {
+        let Self { day, hour } = self;
+        session.under(&[&format!("cve_{day}_{hour:02}00Z"), &format!("{day}_{ending}")])
+    }
 }
 
 pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
-    let mut known = bookmarks::load::<Bookmark>(session.pool, session.kind).await?;
-    let candidates = kev::candidates(session.pool).await?;
-    let mut due = Vec::from_iter(candidates.into_iter().map(|cve| {
-        let bookmark = known.remove(&cve).unwrap_or_default();
-        (cve, bookmark)
-    }));
-    // New candidates first, and none twice in a run, so that a sync that is cut off goes on.
-    due.retain(|(_, bookmark)| bookmark.checked_at < session.started_at);
-    due.sort_unstable_by(|a, b| (a.1.checked_at, &a.0).cmp(&(b.1.checked_at, &b.0)));
-
-    let mut found = 0;
-    for batch in due.chunks(BATCH) {
-        let asks = Vec::from_iter(batch.iter().map(|(cve, known)| ask(session, cve, known)));
-        let answers: Vec<Answer> = stream::iter(asks).buffered(AT_ONCE).try_collect().await?;
-        found += answers.iter().filter(|answer| !matches!(answer, Answer::Absent)).count();
-        import(session, batch, answers).await?;
+    let mut bookmark: Bookmark =
+        bookmarks::load(session.pool, session.kind).await?.remove(BOOKMARK).unwrap_or_default();
+    let is_recent =
+        bookmark.next_day.is_some_and(|day| day + MAX_GAP >= session.started_at.date_naive());
+    if is_recent && catch_up(session, &mut bookmark).await? {
+        return Ok(());
     }
-    if found == 0 && due.len() >= TOO_MANY_ABSENT {
-        return Err(SyncError::Setup(format!("none of {} records is at its address", due.len())));
-    }
-    Ok(())
+    whole_list(session, &mut bookmark).await?;
+    catch_up(session, &mut bookmark).await.map(drop)
 }
 
-/// Say, `2021/44xxx/CVE-2021-44228.json`.
-fn address(session: &Session, cve: &str) -> Option<Url> {
-    let (year, number) = cve.strip_prefix("CVE-")?.split_once('-')?;
-    let thousands = format!("{}xxx", number.parse::<u32>().ok()? / 1000);
-    Some(session.under(&[year, &thousands, &format!("{cve}.json")]))
+async fn save(session: &Session<'_>, bookmark: &Bookmark) -> sqlx::Result<()> {
+    bookmarks::save(session.pool, session.kind, &[(BOOKMARK, bookmark)]).await
 }
 
-async fn ask(session: &Session<'_>, cve: &str, known: &Bookmark) -> Result<Answer, SyncError> {
-    let Some(url) = address(session, cve) else { return Ok(Answer::Absent) };
-    match session.http.if_changed(&url, &known.validators).await {
-        Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok(Answer::Absent),
-        other => Ok(other?.map_or(Answer::Unchanged, Answer::Changed)),
+/// A day's releases that may exist by now, the latest first.
+fn releases(session: &Session, day: NaiveDate) -> impl Iterator<Item = Release> + use<> {
+    let last = if day < session.started_at.date_naive() { 23 } else { session.started_at.hour() };
+    (0..=last).rev().map(move |hour| Release { day, hour })
+}
+
+fn unless_absent<T>(result: Result<T, SyncError>) -> Result<Option<T>, SyncError> {
+    match result {
+        Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok(None),
+        other => other.map(Some),
     }
 }
 
-async fn import(
+/// Imports each day's changes up to now. Answers false if some day's are not to be had.
+async fn catch_up(session: &mut Session<'_>, bookmark: &mut Bookmark) -> Result<bool, SyncError> {
+    let today = session.started_at.date_naive();
+    for day in bookmark.next_day.unwrap_or(today).iter_days().take_while(|&day| day < today) {
+        let url = session.under(&[
+            &format!("cve_{day}_at_end_of_day"),
+            &format!("{day}_delta_CVEs_at_end_of_day.zip"),
+        ]);
+        match unless_absent(session.http.get(&url, |request| request).await)? {
+            Some(download) => {
+                session
+                    .import_part(Input::File(download.file.to_path_buf()), &download.address)
+                    .await?
+            }
+            // Yesterday's comes out a while after midnight.
+            None if day.succ_opt() == Some(today) => {
+                return latest_changes(session, bookmark, day).await.map(|()| true);
+            }
+            None => return Ok(false),
+        };
+        bookmark.next_day = day.succ_opt();
+        save(session, bookmark).await?;
+    }
+    latest_changes(session, bookmark, today).await.map(|()| true)
+}
+
+/// Imports the changes so far of a day that has no final release.
+async fn latest_changes(
     session: &mut Session<'_>,
-    batch: &[(String, Bookmark)],
-    answers: Vec<Answer>,
+    bookmark: &mut Bookmark,
+    day: NaiveDate,
 ) -> Result<(), SyncError> {
-    let (folder, checked_at) = (tempfile::tempdir()?, session.started_at);
-    let (mut files, mut checked) = (Vec::new(), Vec::new());
-    for ((cve, known), answer) in batch.iter().zip(answers) {
-        let mut validators = known.validators.clone();
-        if let Answer::Changed(download) = answer {
-            let file = folder.path().join(format!("{cve}.json").replace('/', "-"));
-            fs::rename(&download.file, &file)?;
-            files.push(file);
-            validators = download.validators;
+    for release in releases(session, day) {
+        let url = release.file(session, &format!("delta_CVEs_at_{:02}00Z.zip", release.hour));
+        match unless_absent(session.http.if_changed(&url, &bookmark.validators.only_tag()).await)? {
+            None => continue,
+            Some(None) => {}
+            Some(Some(download)) => {
+                session
+                    .import_part(Input::File(download.file.to_path_buf()), &download.address)
+                    .await?;
+                bookmark.validators = download.validators;
+                save(session, bookmark).await?;
+            }
         }
-        checked.push((cve.as_str(), Bookmark { checked_at, validators }));
-    }
-    let input = Input::Folder { path: folder.path().to_owned(), files };
-    if session.import_part(input, "the CVE list's records").await?.unreadable == 0 {
-        bookmarks::save(session.pool, session.kind, &checked).await?;
+        break;
     }
     Ok(())
+}
+
+/// Goes on with the list that was being read, or else reads the newest.
+async fn whole_list(session: &mut Session<'_>, bookmark: &mut Bookmark) -> Result<(), SyncError> {
+    let today = session.started_at.date_naive();
+    let begun = bookmark.reading.filter(|(release, _)| release.day + MAX_RESUME_AGE >= today);
+    // The release at midnight still has the list of the day before.
+    let newest = [today, today - Days::new(1)]
+        .map(|day| releases(session, day))
+        .into_iter()
+        .flatten()
+        .filter(|release| release.hour > 0);
+    for (release, stored) in
+        Vec::from_iter(begun.into_iter().chain(newest.map(|release| (release, 0))))
+    {
+        if read_list(session, release, stored).await? {
+            *bookmark = Bookmark { next_day: Some(release.day), ..Bookmark::default() };
+            return Ok(save(session, bookmark).await?);
+        }
+    }
+    Err(SyncError::Setup("no release of the last two days has the whole CVE list".to_owned()))
+}
+
+/// Stores a release's records as they arrive, after the first so many. Answers false if it is absent.
+async fn read_list(
+    session: &mut Session<'_>,
+    release: Release,
+    mut stored: usize,
+) -> Result<bool, SyncError> {
+    let (http, progress) = (session.http.clone(), session.progress.clone());
+    let Some(body) =
+        unless_absent(http.stream(release.file(session, "all_CVEs_at_midnight.zip.zip")).await)?
+    else {
+        return Ok(false);
+    };
+    let (address, length) = (body.address.clone(), body.length.unwrap_or(0));
+    let (sender, mut parts) = mpsc::channel::<Vec<RecordFile>>(1);
+    let mut to_skip = stored;
+    let reader = tokio::spawn(async move {
+        let mut arrived = 0;
+        let chunks = body.chunks().inspect_ok(|chunk| {
+            arrived += chunk.as_ref().len() as u64;
+            progress.send_replace((arrived, length));
+        });
+        let (mut part, mut bytes) = (Vec::new(), 0);
+        let read = feeds::read_archive(Box::pin(chunks).into_async_read(), |file| {
+            if to_skip > 0 {
+                to_skip -= 1;
+            } else {
+                bytes += file.bytes.len();
+                part.push(file);
+            }
+            let full = (bytes >= PART_BYTES).then(|| {
+                bytes = 0;
+                mem::take(&mut part)
+            });
+            send(sender.clone(), full)
+        });
+        // What was read before a fault is whole, and is kept.
+        let read = read.await;
+        read.and(send(sender, Some(part)).await)
+    });
+    while let Some(part) = parts.recv().await {
+        stored += part.len();
+        session.import_part(Input::Records(address.clone(), Arc::from(part)), &address).await?;
+        save(session, &Bookmark { reading: Some((release, stored)), ..Bookmark::default() })
+            .await?;
+    }
+    match reader.await.map_err(std::io::Error::from)? {
+        Err(source) => Err(SyncError::Archive { address, source }),
+        Ok(()) if stored == 0 => {
+            Err(SyncError::Answer { address, what: "holds no records".to_owned() })
+        }
+        Ok(()) => Ok(true),
+    }
+}
+
+async fn send(
+    sender: mpsc::Sender<Vec<RecordFile>>,
+    part: Option<Vec<RecordFile>>,
+) -> Result<(), Refusal> {
+    let Some(part) = part.filter(|part| !part.is_empty()) else { return Ok(()) };
+    sender.send(part).await.map_err(|_| Refusal::Unreadable(std::io::ErrorKind::BrokenPipe.into()))
 }

@@ -17,10 +17,11 @@ use crate::{App, error::Failure, params::Form};
 
 const PAGE_SIZE: u32 = 50;
 
-const ORDERS: [(Sort, &str); 5] = [
+const ORDERS: [(Sort, &str); 6] = [
     (Sort::Listed, "Newly listed"),
     (Sort::Added, "Newest evidence"),
     (Sort::Due, "Due first"),
+    (Sort::Epss, "Highest EPSS"),
     (Sort::Vendor, "Vendor"),
     (Sort::Cve, "CVE id"),
 ];

@@ -118,6 +118,7 @@ fn facts(entry: &CatalogueEntry, it: &Explanation) -> Markup {
             @if let Some(score) = it.cvss_score {
                 dt { "Severity" } dd { "CVSS " (format!("{score:.1}")) small { "Context, not evidence" } }
             }
+            @if let Some(epss) = entry.epss.in_words() { dt { "EPSS" } dd { (epss) small { "A forecast, not evidence" } } }
             dt { "Name from" } dd { (it.title.rank) }
         }
     }

@@ -41,6 +41,7 @@ pub(super) fn sentence(text: &str) -> String {
 pub(super) fn reason_label(reason: Reason) -> &'static str {
     match reason {
         Reason::MultiSourceSighting => "Two networks",
+        Reason::ReportedItw => "Other report",
         Reason::CriticalCvss => "CVSS",
         reason => Source::usual_for(reason).map_or("", |source| source.spec().label),
     }

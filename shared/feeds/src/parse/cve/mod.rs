@@ -1,17 +1,24 @@
 //! CVE JSON 5 records. The CNA's and the CVE Program's containers are stored as `cve.org`, and
 //! CISA's as `cisa_adp`.
 
-use std::collections::BTreeMap;
+mod schema;
+mod sentences;
+mod statements;
+
+use std::{
+    future::ready,
+    io::{self, BufRead},
+};
 
 use advisory::Year;
-use serde::Deserialize;
-use serde_json::Value;
+use futures::{FutureExt, io::AllowStdIo};
+use schema::{Container, Document, Product};
 
 use crate::{
-    Input, Refusal,
+    Input, RecordFile, Refusal,
     load::advisories::{Advisory, Affected, CveRecord, Detail, Version},
     read::{
-        List, Parsed, Sink, Text, Unreadable, date,
+        Parsed, Sink, Text, Unreadable, archive, date,
         json::{self, Layout},
         number,
     },
@@ -23,109 +30,51 @@ const STATES: [&str; 3] = ["PUBLISHED", "RESERVED", "REJECTED"];
 const REFERENCE_TYPES: [&str; 5] =
     ["vendor-advisory", "patch", "mitigation", "third-party-advisory", "exploit"];
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    cve_metadata: Metadata,
-    #[serde(default)]
-    data_version: Text,
-    #[serde(default)]
-    containers: Containers,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Metadata {
-    cve_id: Text,
-    state: Text,
-    date_published: Text,
-    date_updated: Text,
-    date_reserved: Text,
-    date_rejected: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Containers {
-    cna: Container,
-    adp: List<Container>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Container {
-    provider_metadata: Provider,
-    title: Text,
-    descriptions: List<Description>,
-    problem_types: List<ProblemType>,
-    metrics: List<BTreeMap<String, Value>>,
-    affected: List<Product>,
-    references: List<Reference>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Provider {
-    short_name: Text,
-    date_updated: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ProblemType {
-    descriptions: List<Description>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Description {
-    lang: Text,
-    #[serde(alias = "description")]
-    value: Text,
-    cwe_id: Text,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Product {
-    vendor: Text,
-    product: Text,
-    package_name: Text,
-    versions: List<Range>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Range {
-    #[serde(alias = "at")]
-    version: Text,
-    status: Text,
-    less_than: Text,
-    less_than_or_equal: Text,
-    /// Points within the range where the status changes.
-    changes: List<Range>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Reference {
-    url: Text,
-    name: Text,
-    tags: List<Text>,
-}
-
 pub(crate) fn parse(input: &Input, sink: &mut Sink<CveRecord>) -> Result<(), Refusal> {
     let year = sink.year;
-    json::records(input, sink, Layout::Under("cveRecords"), |document: Document| {
-        convert(&document, year)
-    })
-    .map(drop)
+    match input {
+        Input::Records(_, files) => files.iter().try_for_each(|file| take_file(sink, file)),
+        Input::Folder { files, .. } => files.iter().try_for_each(|path| {
+            let text = Input::File(path.clone()).open(&sink.meter).and_then(io::read_to_string);
+            let text = text.map_err(|error| Unreadable(error.to_string()));
+            take(sink, &path.file_name().unwrap_or_default().to_string_lossy(), text.as_deref())
+        }),
+        _ if input.open_raw(&Default::default())?.fill_buf()?.starts_with(archive::MAGIC) => {
+            let zip = AllowStdIo::new(input.open_raw(&sink.meter)?);
+            // Reading a file never waits, so this is done at its first poll.
+            let read =
+                archive::read_archive(zip, |file| ready(take_file(sink, &file))).now_or_never();
+            read.unwrap_or_else(|| Err(io::Error::from(io::ErrorKind::WouldBlock).into()))
+        }
+        _ => json::records(input, sink, Layout::Under("cveRecords"), |document| {
+            convert(&document, year)
+        })
+        .map(drop),
+    }
 }
 
-fn convert(
-    Document { cve_metadata: metadata, data_version, containers }: &Document,
-    year: Year,
-) -> Parsed<CveRecord> {
+fn take_file(
+    sink: &mut Sink<CveRecord>,
+    RecordFile { name, bytes }: &RecordFile,
+) -> Result<(), Refusal> {
+    sink.meter.count_text(bytes.len() as u64);
+    take(sink, name, Ok(&String::from_utf8_lossy(bytes)))
+}
+
+fn take(
+    sink: &mut Sink<CveRecord>,
+    name: &str,
+    text: Result<&str, &Unreadable>,
+) -> Result<(), Refusal> {
+    sink.is_of_its_kind = true;
+    let document = text
+        .map_err(Unreadable::clone)
+        .and_then(|text| json::typed(text.trim_start_matches('\u{feff}')));
+    sink.take(name, document.and_then(|document| convert(&document, sink.year)))
+}
+
+fn convert(document: &Document, year: Year) -> Parsed<CveRecord> {
+    let Document { cve_metadata: metadata, data_version, containers } = document;
     let cve = Unreadable::unless_cve("cveId", metadata.cve_id.required("cveId")?, year)?;
     let state = STATES.into_iter().find(|state| metadata.state.eq_ignore_ascii_case(state));
     let state = state.ok_or_else(|| {
@@ -148,13 +97,15 @@ fn convert(
     for container in containers.adp.iter() {
         let provider = &container.provider_metadata;
         revision[1] = revision[1].max(date::side_field(&provider.date_updated).unwrap_or(0));
-        let advisory = match provider.short_name.eq_ignore_ascii_case("CISA-ADP") {
+        let advisory = match container.is_cisa_s() {
             true => cisa.get_or_insert_with(|| Advisory { source: "cisa_adp", ..blank.clone() }),
             false => &mut program,
         };
         add_container(advisory, container, "adp");
     }
-    Ok(vec![CveRecord { program, cisa, revision }])
+    let statements =
+        if state == "PUBLISHED" { statements::of(&program.cve, document) } else { Vec::new() };
+    Ok(vec![CveRecord { program, cisa, statements, revision }])
 }
 
 fn add_container(advisory: &mut Advisory, container: &Container, kind: &'static str) {
