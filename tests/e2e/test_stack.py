@@ -231,7 +231,7 @@ def test_each_role_allows_exactly_the_calls_that_its_function_makes(aws):
     assert aws.stack.invoke("Api", event | missing_body)["statusCode"] == 404
     aws.db.sql(
         """TRUNCATE "Exploit", "Kev", "MsrcAdvisory", "CrowdSecSighting", "ShadowserverTimeSeries",
-                    "ShadowserverExploitedVulnerability" CASCADE"""
+                    "ShadowserverExploitedVulnerability", kevctl_observation CASCADE"""
     )
     aws.finished(aws.start("kev", force=True))
     aws.finished(aws.start("relink"))

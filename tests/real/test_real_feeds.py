@@ -14,7 +14,9 @@ from local.processes import SAMPLE
 from publishers import FILES, PAGED, TOKEN, Publishers
 
 DATA = Path(os.environ["DATA"])
-LISTED = 455
+# An independent count gave the first. The second were read, each in its record.
+ON_OTHER_EVIDENCE, ON_STATEMENTS = 455, 17
+LISTED = ON_OTHER_EVIDENCE + ON_STATEMENTS
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +38,12 @@ def validator(path):
     return checker(schema, format_checker=jsonschema.FormatChecker())
 
 
-def test_the_list_is_as_long_as_an_independent_count(real):
+def test_the_list_is_as_long_as_an_independent_count(real, empty):
     assert len(real.listed()) == LISTED
+    empty.json("import", "--dir", DATA / "feeds")
+    empty.sql("DELETE FROM kevctl_observation WHERE feed = 'cve'")
+    empty.json("kev", "run")
+    assert len(empty.listed()) == ON_OTHER_EVIDENCE
 
 
 def test_bots_and_chat_change_nothing(real, empty, tmp_path):
@@ -102,6 +108,8 @@ def test_eighteen_entries_graduate_between_two_of_cisa_s_catalogues(empty):
     empty.json("import", "cisa", *DATA.glob("other/cisa/*2025.02.04*"))
     for folder in others:
         empty.json("import", folder.name, folder)
+    # The independent count was made without statements.
+    empty.sql("DELETE FROM kevctl_observation WHERE feed = 'cve'")
     empty.json("kev", "run")
     empty.json("import", "cisa", DATA / "feeds/cisa")
     empty.json("kev", "run", "--force")

@@ -1,16 +1,14 @@
-//! `CVEMetadata` and its child tables.
-
-use std::collections::HashSet;
+//! `CVEMetadata` and the records that fill it.
 
 use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
-    Context, OWN_ID_ENDING, Record, changed_rows,
+    Context, Record, changed_rows,
+    details::{self, Detail},
     observations::{self, NewObservation},
     revisions::Current,
-    row_id,
 };
 use crate::read::Text;
 
@@ -30,33 +28,6 @@ pub(crate) struct Advisory {
     /// Each with its container type.
     #[serde(skip)]
     pub(crate) details: Vec<(&'static str, Detail)>,
-}
-
-/// A row of one of the child tables.
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "detail", rename_all = "lowercase")]
-pub(crate) enum Detail {
-    Description { lang: Text, text: Text },
-    Problem { cwe: Text, text: Text },
-    Metric { kind: Text, vector: Text, score: Option<f64> },
-    Affected(Affected),
-    Reference { url: Text, kind: Text, title: Text },
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Affected {
-    pub(crate) vendor: Text,
-    pub(crate) product: Text,
-    pub(crate) package: Text,
-    pub(crate) versions: Vec<Version>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Version {
-    pub(crate) version: Text,
-    pub(crate) status: Text,
-    pub(crate) less_than: Text,
-    pub(crate) less_than_or_equal: Text,
 }
 
 /// One CVE JSON 5 record.
@@ -129,16 +100,6 @@ impl Record for CveRecord {
     }
 }
 
-#[derive(Serialize)]
-struct DetailRow<'a> {
-    uuid: String,
-    cve: &'a CveId,
-    source: &'a str,
-    container: &'a str,
-    #[serde(flatten)]
-    detail: &'a Detail,
-}
-
 /// Stores the advisories, and drops what earlier imports said of their CVEs under `sources`.
 pub(super) async fn store(
     transaction: &mut PgConnection,
@@ -146,32 +107,8 @@ pub(super) async fn store(
     sources: &[&str],
     context: Context,
 ) -> sqlx::Result<u64> {
-    let (mut rows, mut seen) = (Vec::new(), HashSet::new());
-    for Advisory { cve, source, details, .. } in advisories {
-        for (container, detail) in details {
-            // Named by its content, so a detail that changes is one row removed and one added.
-            let content =
-                serde_json::to_string(detail).map_err(|error| sqlx::Error::Encode(error.into()))?;
-            let uuid = row_id(&[cve.as_str(), source, container, &content]);
-            if seen.insert(uuid.clone()) {
-                rows.push(DetailRow { uuid, cve, source, container, detail });
-            }
-        }
-    }
     let now = context.now.timestamp();
-    let cves: Vec<&str> = advisories.iter().map(|advisory| advisory.cve.as_str()).collect();
-    let kept: Vec<&str> = rows.iter().map(|row| row.uuid.as_str()).collect();
     let records =
         changed_rows!(transaction, include_str!("advisories.sql"), Json(advisories), now)?;
-    let removed = changed_rows!(
-        transaction,
-        include_str!("withdrawn_details.sql"),
-        cves,
-        sources,
-        kept,
-        OWN_ID_ENDING
-    )?;
-    Ok(records
-        + removed
-        + changed_rows!(transaction, include_str!("details.sql"), Json(&rows), now)?)
+    Ok(records + details::store(transaction, advisories, sources, now).await?)
 }

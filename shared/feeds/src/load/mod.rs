@@ -4,6 +4,7 @@ pub(crate) mod advisories;
 pub(crate) mod annotations;
 pub(crate) mod attackers;
 mod count;
+pub(crate) mod details;
 pub(crate) mod exploits;
 pub(crate) mod honeypot;
 pub(crate) mod listings;

@@ -7,8 +7,9 @@ use sqlx::PgConnection;
 
 use super::{
     Context, Record,
-    advisories::{self, Advisory, Detail},
+    advisories::{self, Advisory},
     changed_rows,
+    details::Detail,
     listings::{self, Listing},
     observations::Observed,
     revisions::{self, Current, Noted},

@@ -1,5 +1,6 @@
 -- For the CVEs in $1 under the sources in $2, deletes and counts the child rows that an import
 -- wrote (their ids end in $4) and that are not among $3. Other programs' rows may be evidence.
+-- Also gives the ids of all that an import had written.
 WITH own AS (
     SELECT uuid FROM unnest((SELECT $1::text[])) cve, LATERAL (
                   SELECT uuid, source FROM "CVEDescription" WHERE "cveId" = cve
@@ -24,4 +25,4 @@ WITH own AS (
 ), affected AS (
     DELETE FROM "CVEAffected" WHERE uuid = ANY ((TABLE stale)::text[])
 )
-SELECT cardinality(uuids)::bigint FROM stale
+SELECT cardinality(uuids)::bigint, ARRAY(SELECT uuid FROM own) FROM stale

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::*;
 use crate::{
     Input, Refusal,
-    load::{Record, advisories::Detail},
+    load::{Record, details::Detail},
     read::Sink,
 };
 

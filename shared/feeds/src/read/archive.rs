@@ -97,6 +97,7 @@ async fn contents(
         ));
     }
     *left -= length;
+    bytes.shrink_to_fit();
     Ok(is_record.then_some(bytes))
 }
 

@@ -32,7 +32,25 @@ pub(super) fn warnings(pruned: &Pruned, quarantined: &[Quarantined]) -> Vec<Stri
     warnings
 }
 
-pub(super) fn stale((feed, refreshed_at): &(String, Option<DateTime<Utc>>)) -> String {
+/// Each feed that is stale, and each authority that is missing.
+pub(super) async fn gaps_in_feeds(
+    transaction: &mut PgConnection,
+    now: DateTime<Utc>,
+) -> sqlx::Result<Vec<String>> {
+    let mut gaps =
+        Vec::from_iter(store::baseline::stale_feeds(transaction, now).await?.iter().map(stale));
+    for authority in ["CISA", "enisa"] {
+        if !store::baseline::has_list(transaction, authority).await? {
+            gaps.push(format!(
+                "{}'s list is not stored, so some of its entries may be listed here",
+                authority.to_uppercase()
+            ));
+        }
+    }
+    Ok(gaps)
+}
+
+fn stale((feed, refreshed_at): &(String, Option<DateTime<Utc>>)) -> String {
     match refreshed_at {
         Some(time) => {
             format!("the {feed} feed is stale: it was last synced on {}", time.format("%F"))

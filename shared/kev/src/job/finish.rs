@@ -79,15 +79,14 @@ pub(super) async fn finish(
         },
     };
     let mut warnings = announce::warnings(&pruned, &total.quarantined);
-    warnings
-        .extend(store::baseline::stale_feeds(transaction, now).await?.iter().map(announce::stale));
-    for (authority, name) in [("CISA", "CISA"), ("enisa", "ENISA")] {
-        if !store::baseline::has_list(transaction, authority).await? {
-            warnings.push(format!(
-                "{name}'s list is not stored, so some of its entries may be listed here"
-            ));
-        }
-    }
+    let gaps = announce::gaps_in_feeds(transaction, now).await?;
+    // An operator who overrides the guard has accepted the collapse.
+    let has_collapsed = !(pruned.collapses.is_empty() || run.settings.prune_override);
+    let amber = pruned.refusal.is_some()
+        || has_collapsed
+        || !total.quarantined.is_empty()
+        || !gaps.is_empty();
+    warnings.extend(gaps);
     let (mut lines, mut objects) = (Vec::new(), Vec::new());
     if !run.dry_run {
         lines = announce::lines(transaction, &details, is_complete).await?;
@@ -95,7 +94,6 @@ pub(super) async fn finish(
             objects = announce::objects(transaction, run, &total.quarantined, is_complete).await?;
         }
     }
-    let amber = !warnings.is_empty();
     Ok(Report { details, value: qualified, warnings, amber, lines, objects })
 }
 

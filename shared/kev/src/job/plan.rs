@@ -37,8 +37,7 @@ pub(super) async fn plan(
         return Ok(Planned::Skip(reason));
     }
     // Most candidates are on it, and each would stay in the history as a listing and a graduation.
-    if !(request.force || request.dry_run)
-        && !store::baseline::has_list(transaction, "CISA").await?
+    if !(request.force || request.dry_run || store::baseline::has_list(transaction, "CISA").await?)
     {
         let reason = "CISA's list is not stored, so its entries would be listed here: \
                       sync or import it, or force the run";

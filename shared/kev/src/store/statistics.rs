@@ -103,7 +103,8 @@ pub async fn trend(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::R
 
 /// One for each other catalogue that has entries.
 pub async fn comparisons(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<Comparison>> {
-    let rows: Vec<(String, i64, i64, bool, Json<Vec<i64>>)> = sqlx::query_as(
+    type Row = (String, i64, i64, bool, Json<Vec<i64>>);
+    let rows: Vec<Row> = sqlx::query_as(
         r#"SELECT source, count(*), count(cve_id), source IN (SELECT DISTINCT authority FROM kevctl_authority_listing),
                   coalesce(jsonb_agg(days ORDER BY days) FILTER (WHERE days IS NOT NULL), '[]')
            FROM (SELECT k.source, s.cve_id, nullif(k."dateAdded", 0)::bigint / 86400 - s.first_listed_at / 86400 AS days

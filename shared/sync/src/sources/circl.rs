@@ -146,7 +146,8 @@ async fn walk(
         };
         bookmarks::save(session.pool, session.kind, &[(kind, bookmark)]).await?;
         if is_last {
-            return Ok((bookmark, given.len() >= counted));
+            // No fortnight is without an `exploited` sighting, so that answer shows no withdrawal.
+            return Ok((bookmark, given.len() >= counted && (counted > 0 || kind != TYPES[0])));
         }
         previous = data;
     }

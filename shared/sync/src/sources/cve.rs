@@ -24,7 +24,7 @@ const MAX_GAP: Days = Days::new(25);
 const MAX_RESUME_AGE: Days = Days::new(2);
 
 /// The whole list is stored in parts of this size, each a transaction.
-const PART_BYTES: usize = 24 << 20;
+const PART_BYTES: usize = 12 << 20;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Bookmark {

@@ -45,19 +45,18 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
     let imported = bookmarks::load::<String>(session.pool, session.kind).await?;
     updates.sort_unstable_by(|a, b| (b.month(), &b.revised).cmp(&(a.month(), &a.revised)));
     let last_open = updates.get(OPEN_MONTHS - 1).and_then(Update::month);
-    let (due, rest): (Vec<_>, Vec<_>) = updates.iter().enumerate().partition(|&(at, update)| {
+    let due = updates.iter().enumerate().filter(|&(at, update)| {
         let is_open =
             at < OPEN_MONTHS || last_open.is_some_and(|month| update.month() == Some(month));
         is_open || imported.get(&update.id) != Some(&update.revised)
     });
 
     let flagged = exploited(session).await?;
-    let result = import_each(session, due).await;
+    let result = import_each(session, due.map(|(_, update)| update).collect()).await;
     // A CVE can be in several months. If it has lost its flag in one, another may still have it.
     if !exploited(session).await?.is_superset(&flagged) {
-        let unread = Vec::from_iter(rest.iter().map(|(_, update)| (update.id.as_str(), "")));
-        bookmarks::save(session.pool, session.kind, &unread).await?;
-        return result.and(import_each(session, rest).await);
+        bookmarks::forget(session.pool, &[session.kind.to_string()]).await?;
+        return result.and(import_each(session, updates.iter().collect()).await);
     }
     result
 }
@@ -67,12 +66,9 @@ async fn exploited(session: &Session<'_>) -> sqlx::Result<HashSet<String>> {
     Ok(query.fetch_all(session.pool).await?.into_iter().collect())
 }
 
-async fn import_each(
-    session: &mut Session<'_>,
-    updates: Vec<(usize, &Update)>,
-) -> Result<(), SyncError> {
+async fn import_each(session: &mut Session<'_>, updates: Vec<&Update>) -> Result<(), SyncError> {
     let mut failures = Vec::new();
-    for (_, update) in updates {
+    for update in updates {
         failures.extend(import(session, update).await.err());
         if failures.len() == MOST_FAILURES {
             break;

@@ -16,7 +16,10 @@ use schema::{Container, Document, Product};
 
 use crate::{
     Input, RecordFile, Refusal,
-    load::advisories::{Advisory, Affected, CveRecord, Detail, Version},
+    load::{
+        advisories::{Advisory, CveRecord},
+        details::{Affected, Detail, Version},
+    },
     read::{
         Parsed, Sink, Text, Unreadable, archive, date,
         json::{self, Layout},

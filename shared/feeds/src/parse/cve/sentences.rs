@@ -12,6 +12,8 @@ use crate::read::{Text, date};
 const MAX_LEAD_IN: usize = 200;
 const MAX_QUOTED: usize = 500;
 
+const ABBREVIATIONS: [&str; 7] = [" Inc.", " Ltd.", " Corp.", " Co.", "e.g.", "i.e.", " vs."];
+
 /// The words that the patterns below share.
 const TERMS: [(&str, &str); 8] = [
     (
@@ -45,7 +47,9 @@ const TERMS: [(&str, &str); 8] = [
 /// Forms that stand at the end of a description of the flaw, whatever it says before them.
 static CLOSING_FORMS: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
-        r"\bas (?:{how} )*(?:exploited|demonstrated|used|discovered|seen|observed)(?: \w+){0,6}? {wild}",
+        r"\bas (?:{how} )*(?:exploited|demonstrated)(?: \w+){0,6}? {wild}",
+        // Ordinary bugs are seen in the wild too, but only attacks are given a date.
+        r"\bas (?:{how} )*(?:used|discovered|seen|observed) {wild} (?:in|on|since) (?:\d{1,2} )?{month}",
         r", and (?:{how} )*exploited {wild}",
         r"\bas (?:{how} )*exploited by [^,;]*?(?:\b(?:worms?|malware|virus|botnets?|ransomware|exploit kits?|backdoor)\b|\btrojan[.:])",
         r"\bas (?:{how} )*exploited (?:in|on|since) (?:\d{1,2} )?{month}",
@@ -60,6 +64,7 @@ static CLAUSE_FORMS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:\b{flaw}|\bthis|^it|\bthat it) {is} (?:actively (?:being )?exploited|under (?:{real},? )+(?:exploitation|attack))",
         r"\b{flaw} (?:has|have) (?:{how} )*been exploited (?:by (?:attackers|threat actors|malicious actors)|in (?:{real} )+attacks)",
         r"\b{flaw} (?:was|were) (?:{how} )*exploited (?:by (?:threat|malicious) actors|in (?:{real} )+attacks|as a zero-day)",
+        r"\band {is} exploited {wild}",
         r"\b(?:continue[sd]?|known) to be (?:{how} )*exploited {wild}",
         // "Attackers actively exploited this vulnerability in the wild."
         r"\b(?:attackers|actors) (?:(?:are|were|have|have been) )?(?:{how} )*exploit(?:ed|ing) {flaw} {wild}",
@@ -74,9 +79,9 @@ static CLAUSE_FORMS: LazyLock<Regex> = LazyLock::new(|| {
         r"\bexploits? (?:for|of|built on|targeting) {flaw} (?:exists?|{is}(?: (?:discovered|detected|used))?) {wild}",
         r"\bexploitation (?:attempts |evidence )?(?:of {flaw} )?(?:was|were|has been|have been) (?:{how} )*(?:observed|detected|seen|reported|confirmed) {wild}",
         r"\b(?:(?:{real} )+exploitation|exploitation evidence) (?:of {flaw} )?(?:was|has been) (?:{how} )*(?:observed|detected|confirmed)",
-        // Notes with no subject: "Actively used in the wild."
-        r"^(?:{how} )*(?:exploited|used|exploit (?:found|seen|observed|detected)) {wild}",
-        r"^actively exploited(?:\.|$)",
+        // Notes with no subject: "Actively used in the wild." With no full stop, it may be a heading.
+        r"^(?:{how} )*(?:exploited|used|exploit (?:found|seen|observed|detected)) {wild}(?:[ ,].*)?\.",
+        r"^actively exploited\.",
     ])
 });
 
@@ -100,7 +105,22 @@ static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
     any_of(&[
         r"\b(?:no|not|never|none|neither|nor|without|unaware|unknown|unclear|unconfirmed|cannot|yet to|disputes?|denie[sd]|false(?:ly)?|incorrectly|erroneously|mistakenly)\b|n['’]t\b",
         r"\b(?:if|whether|unless|when|once|until|before it|in case|in the event|can|could|might|would|should|will|may (?:be|have)|possibl[ey]|potential(?:ly)?|(?:un)?likel\w+|expect\w*|suspect\w*|risk|chances?|prevent\w*|monitor\w*)\b",
-        r"\b(?:original|another|other|previous|earlier|related|similar|different|separate|that|underlying|upstream) (?:\w+ )?(?:vulnerabilit(?:y|ies)|issues?|flaws?|bugs?|cves?)\b",
+        r"\b(?:original|another|other|previous|earlier|related|similar|different|separate|underlying|upstream) (?:\w+ )?(?:vulnerabilit(?:y|ies)|issues?|flaws?|bugs?|cves?)\b",
+        r"\bthat (?:vulnerability|issue|flaw|bug)\b",
+    ])
+});
+
+/// What takes back a claim that has been made.
+static RETRACTION: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[r"\b(?:no|not|never|false|disputed|unconfirmed|unlikely|if|only)\b|n['’]t\b"])
+});
+
+/// What undoes a closing form from anywhere before it. A description's other "not"s are the flaw's.
+static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        r"\b(?:no (?:\w+ )?(?:evidence|reports?|indications?)|unaware|neither)\b",
+        r"(?:\bnot|n['’]t|\bnever) (?:yet |been )*(?:aware|known|observed|seen|reported|confirmed)\b",
+        r"\b(?:fix|patch|regression|variant|bypass) (?:for|of) cve-\d{4}-\d{4,}\)?,? ?$",
     ])
 });
 
@@ -167,7 +187,8 @@ pub(super) fn in_text(text: &str, cve: &CveId) -> Vec<Sentence> {
                 format!("{}{:.MAX_QUOTED$}", if start > 0 { "…" } else { "" }, &sentence[start..]);
             found.push(Sentence { claim, words, date: dated });
         }
-        follows_another = names_another(&sentence);
+        follows_another =
+            names_another(&sentence) || follows_another && !sentence.starts_with("This ");
     }
     found
 }
@@ -176,6 +197,7 @@ fn split(text: &str) -> impl Iterator<Item = &str> {
     let ends = SENTENCE_END
         .find_iter(text)
         .map(|found| found.start() + found.as_str().find(['.', '!', '?']).map_or(0, |at| at + 1));
+    let ends = ends.filter(|&end| !ABBREVIATIONS.iter().any(|short| text[..end].ends_with(short)));
     let mut start = 0;
     ends.chain([text.len()]).map(move |end| {
         text[std::mem::replace(&mut start, end)..end].trim_start_matches([')', '"', 'Â'])
@@ -198,8 +220,10 @@ fn claim_in(
             [if form.as_str().starts_with(',') { form.start() } else { own_start }..form.start()];
         let rest = sentence[form.start() + 1..].split([',', ';']).next().unwrap_or_default();
         let last_words = Vec::from_iter(lead_in.split(' ').rev().take(5)).join(" ");
-        let is_doubtful =
-            names_another(lead_in) || DOUBT.is_match(&last_words) || NOT_AN_ATTACK.is_match(rest);
+        let is_doubtful = names_another(lead_in)
+            || DOUBT.is_match(&last_words)
+            || DENIAL.is_match(&sentence[..form.start()])
+            || NOT_AN_ATTACK.is_match(rest);
         return (!is_doubtful).then_some((Claim::Exploited, form.start()));
     }
     let mut start = 0;
@@ -220,8 +244,9 @@ fn claim_in(
         // "Exploited in the wild: no" is a label, and what follows a label is no better than the label.
         let is_labelled_false = whole.ends_with(':') && form.end() + 1 >= clause.len()
             || at > 0 && sentence[..at].ends_with(':') && DOUBT.is_match(&sentence[..at]);
-        let is_doubted =
-            DOUBT.is_match(if is_set_phrase { &clause[..form.start()] } else { clause });
+        let is_doubted = DOUBT
+            .is_match(&clause[..if is_set_phrase { form.start() } else { form.end() }])
+            || RETRACTION.is_match(&clause[form.end()..]);
         let is_doubtful = is_vague
             || is_labelled_false
             || is_doubted

@@ -6,7 +6,11 @@ use proptest::{prelude::*, sample::select};
 
 use super::*;
 
-const ASSERTIONS: [(&str, &str); 24] = [
+const ASSERTIONS: [(&str, &str); 28] = [
+    ("Acme is aware that CVE-2026-1000 has been exploited in the wild in limited attacks.", ""),
+    ("This vulnerability was exploited in the wild in May 2021 by an unknown actor.", "2021-05-01"),
+    ("This is being actively exploited in the wild, so users should update.", ""),
+    ("Anvil allows code execution and has been exploited in the wild.", ""),
     (
         "Anvil 2007 does not check lengths, which allows code execution, as exploited in the wild in May 2025.",
         "2025-05-01",
@@ -57,7 +61,14 @@ const ASSERTIONS: [(&str, &str); 24] = [
     ("Exploit found in-the-wild.", ""),
 ];
 
-const NOT_ASSERTIONS: [&str; 28] = [
+const NOT_ASSERTIONS: [&str; 35] = [
+    "This leads to a crash, as seen in the wild with broken firmware.",
+    "This has not been reported by any vendor or customer as exploited in the wild.",
+    "It comes of an incomplete fix for CVE-2025-9999, as exploited in the wild in May 2025.",
+    "There is no evidence that Acme Inc. Anvil is known to be exploited in the wild.",
+    "Exploited in the wild\n\nNo.",
+    "The fix for CVE-2025-9999 was incomplete. That was an overflow. It is known to be exploited in the wild.",
+    "This issue is exploited in the wild only if it is chained.",
     "Acme is not aware of any public announcements or malicious use of this vulnerability.",
     "Neither Acme nor its partner is aware of exploitation in the wild.",
     "We are unaware of this issue being exploited in the wild.",
