@@ -193,6 +193,8 @@ async fn a_shadowserver_line_erases_no_average_that_it_leaves_out() {
         assert_eq!(db.one(summary).await, "7|120|9");
         db.import(Kind::Shadowserver, &misdated).await;
         assert_eq!(db.one(r#"SELECT count(*) FROM "ShadowserverTimeSeries""#).await, "2");
+        db.import(Kind::Shadowserver, line(r#""1d": 3"#, "2026-01-03")).await;
+        assert_eq!(db.one(summary).await, "3|120|9", "the misdated line held nothing back");
     }
 }
 

@@ -19,6 +19,8 @@ pub(crate) struct Observation {
     pub(crate) cve: CveId,
     /// A midnight. Without one, only the summary is written.
     pub(crate) day: Option<i64>,
+    /// It gave a day, but an impossible one.
+    pub(crate) is_misdated: bool,
     pub(crate) first_seen: Option<i64>,
     /// Addresses that day, and their daily averages over 7, 30 and 90.
     pub(crate) counts: [Option<i32>; 4],

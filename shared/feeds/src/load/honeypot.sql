@@ -1,12 +1,14 @@
 -- Stores the observations in $1 as of $2, and counts the rows that changed. A summary's "updatedAt"
 -- is the day that it is for, so the latest day wins in any order, unless $5 forces these. An undated
--- one is taken as today's. A stored time outside $3 to $4 is impossible, and holds nothing back.
+-- one is taken as today's, and a misdated one as of 0: it is stored, and moves no date.
+-- A stored time outside $3 to $4 is impossible, and holds nothing back.
 -- A line that leaves a field out does not deny it, so each field takes its latest value.
 WITH given AS (
-    SELECT *, coalesce(day, $2::bigint / 86400 * 86400) AS as_of FROM jsonb_to_recordset($1) AS given (
-        cve text, day bigint, first_seen bigint, counts int[], vendor text, product text, score float8, ransomware text)
+    SELECT *, CASE WHEN is_misdated THEN 0 ELSE coalesce(day, $2::bigint / 86400 * 86400) END AS as_of
+    FROM jsonb_to_recordset($1) AS given (
+        cve text, day bigint, is_misdated boolean, first_seen bigint, counts int[], vendor text, product text, score float8, ransomware text)
 ), latest AS (
-    SELECT cve, min(least(first_seen, as_of)) AS earliest, max(as_of) AS as_of, bool_and(day IS NULL) AS is_undated,
+    SELECT cve, min(least(first_seen, nullif(as_of, 0))) AS earliest, max(as_of) AS as_of, bool_and(day IS NULL) AS is_undated,
            (array_agg(vendor ORDER BY as_of DESC, day) FILTER (WHERE vendor IS NOT NULL))[1] AS vendor,
            (array_agg(product ORDER BY as_of DESC, day) FILTER (WHERE product IS NOT NULL))[1] AS product,
            (array_agg(score ORDER BY as_of DESC, day) FILTER (WHERE score IS NOT NULL))[1] AS score,
@@ -17,13 +19,14 @@ WITH given AS (
            (array_agg(counts[4] ORDER BY as_of DESC, day) FILTER (WHERE counts[4] IS NOT NULL))[1] AS quarter
     FROM given GROUP BY cve
 ), wanted AS (
-    SELECT l.cve, least(l.earliest, CASE WHEN s."createdAt" >= $3 THEN s."createdAt" END) AS created, merged.*
+    SELECT l.cve, coalesce(least(l.earliest, CASE WHEN s."createdAt" >= $3 THEN s."createdAt" END), 0) AS created, merged.*
     FROM latest l LEFT JOIN "ShadowserverExploitedVulnerability" s ON s."cveId" = l.cve,
-    LATERAL (SELECT (s."updatedAt" / 86400 > l.as_of / 86400 AND s."updatedAt" <= $4 AND NOT $5) IS TRUE AS is_older) age,
+    LATERAL (SELECT (s."updatedAt" / 86400 > l.as_of / 86400 AND s."updatedAt" <= $4 AND l.as_of > 0 AND NOT $5) IS TRUE AS is_older) age,
     LATERAL (SELECT coalesce(l.vendor, s.vendor), coalesce(l.product, s.product), coalesce(l.score, s."vulnerabilityScore"),
                     coalesce(l.ransomware, s."knownRansomwareCampaignUse"), coalesce(l.one_day, s."count1d"),
                     coalesce(l.week, s."count7dAvg"), coalesce(l.month, s."count30dAvg"), coalesce(l.quarter, s."count90dAvg"),
-                    CASE WHEN l.is_undated AND s."updatedAt" <= $4
+                    CASE WHEN l.as_of = 0 THEN coalesce(s."updatedAt", 0)
+                         WHEN l.is_undated AND s."updatedAt" <= $4
                               AND ARRAY[l.one_day, l.week, l.month, l.quarter] = ARRAY[s."count1d", s."count7dAvg", s."count30dAvg", s."count90dAvg"]
                          THEN s."updatedAt" ELSE l.as_of END
              WHERE NOT is_older

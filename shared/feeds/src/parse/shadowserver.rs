@@ -112,7 +112,8 @@ fn observation(
     let cve = Unreadable::unless_cve("vulnerability", id, now.into())?;
     let observed = entry.observation_date.clone().or(entry.date.clone()).or(observed);
     let possible = PossibleDates::at(now);
-    let day = possible.keep(date::field("date", &observed)?).map(midnight);
+    let stated = date::field("date", &observed)?;
+    let day = possible.keep(stated).map(midnight);
     Ok(vec![Observation {
         // Two lines for one day may each have some of the counts.
         key: format!(
@@ -122,6 +123,7 @@ fn observation(
         ),
         cve,
         day,
+        is_misdated: stated.is_some() && day.is_none(),
         first_seen: possible.keep(date::side_field(&entry.first_seen.clone().or(first_seen))),
         counts,
         vendor: entry.vendor.clone(),
