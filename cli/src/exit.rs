@@ -1,6 +1,7 @@
 //! Exit statuses.
 
-use jobs::settings::SettingError;
+use jobs::{SetupError, settings::SettingError};
+use kev::watch::WatchError;
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +10,8 @@ pub(crate) enum Exit {
     Failed = 1,
     Misused = 2,
     Amber = 3,
+    /// `check --fail` found something.
+    Exploited = 4,
 }
 
 /// The user asked for something that cannot be meant, in a way that the argument parser cannot see.
@@ -27,6 +30,8 @@ impl From<&anyhow::Error> for Exit {
         let is_misuse = error.is::<Misuse>()
             || error.is::<SettingError>()
             || matches!(error.downcast_ref(), Some(web::StartError::Tokens(_)))
+            || matches!(error.downcast_ref(), Some(SetupError::Setting(_)))
+            || matches!(error.downcast_ref(), Some(WatchError::BadName | WatchError::BlankSubject))
             || error.is::<kev::RequestError>()
             || error.is::<rule::PolicyError>()
             || matches!(error.downcast_ref(), Some(kev::suppression::SuppressError::BadReason))

@@ -17,7 +17,8 @@ use tracing_subscriber::EnvFilter;
 const SETTINGS: &str = "\
 Without DATABASE_URL, kevctl runs a private Postgres in its data folder, KEVCTL_HOME.
 
-Exit status: 0 done or rightly skipped, 3 done with something refused or left over, 1 failed, 2 misused.";
+Exit status: 0 done or rightly skipped, 3 done with something refused or left over, 1 failed, 2 misused,
+4 `check --fail` found an exploited CVE.";
 
 /// An evidence-driven Known Exploited Vulnerabilities catalogue.
 #[derive(Parser)]

@@ -135,3 +135,12 @@ impl Page {
 pub(crate) fn or_blank(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
+
+/// A table's cell, cut to so many characters.
+pub(crate) fn shortened(text: &str, longest: usize) -> String {
+    if text.chars().count() <= longest {
+        text.to_owned()
+    } else {
+        format!("{text:.0$}…", longest - 1)
+    }
+}

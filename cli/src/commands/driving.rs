@@ -62,8 +62,11 @@ pub(super) async fn report<J: Job<Details: Describe>>(
     summary: &Summary<J::Details>,
 ) -> anyhow::Result<Exit> {
     output.result(summary, |page| write_summary(page, J::NAME, summary))?;
-    if let Some(run) =
-        summary.run_id.filter(|_| runner.notifier.is_some() || runner.archive.is_some())
+    if let Some(run) = summary.run_id {
+        kev::watch::announced_by(&runner.pool, run).await?.iter().for_each(|alert| output.note(alert));
+    }
+    let has_outputs = runner.notifier.is_some() || runner.webhook.is_some() || runner.archive.is_some();
+    if let Some(run) = summary.run_id.filter(|_| has_outputs)
         && let (_, Some(why)) = fanout::unsent(&runner.pool, run).await?
     {
         output.note(format_args!("warning: the run is stored, but its announcement or archive is still in the outbox: {why}"));

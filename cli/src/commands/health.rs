@@ -20,6 +20,7 @@ pub(super) async fn run(output: &Output) -> anyhow::Result<Exit> {
             }
             page.fields([("prune refused", job.prune_refused.clone())]);
         }
+        health.stale.iter().for_each(|gap| page.line(format_args!("STALE: {gap}")));
     })?;
     Ok(if health.healthy { Exit::Done } else { Exit::Failed })
 }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod check;
 mod driving;
 mod exec;
 mod feeds;
@@ -8,9 +9,11 @@ mod import;
 mod kev;
 mod migrate;
 mod relink;
+mod reports;
 mod review;
 mod runs;
 mod serve;
+mod watch;
 
 use clap::{
     Subcommand,
@@ -21,6 +24,11 @@ use crate::{exit::Exit, interrupt::Interrupt, output::Output};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Say which of a scan's findings are exploited, most urgent first
+    Check(check::Check),
+    /// Keep a scan, a vendor or a product, and be told when a run finds more of it listed
+    #[command(subcommand)]
+    Watch(watch::Watch),
     /// Create the tables that are missing, leaving existing rows alone
     Migrate,
     /// Load feeds from files
@@ -40,7 +48,7 @@ pub(crate) enum Command {
     /// Look at runs, and finish those that fell short
     #[command(subcommand)]
     Runs(runs::Runs),
-    /// Fail unless the KEV run and the sweep each have a complete run in the last 26 hours
+    /// Fail unless the KEV run and the sweep each have a complete run in the last 26 hours, and no feed is stale
     Health,
     /// Serve the API, KEV Watch and the review console
     Serve(serve::Serve),
@@ -52,6 +60,8 @@ impl Command {
     pub(crate) async fn run(self, output: &Output) -> anyhow::Result<Exit> {
         let interrupt = Interrupt::listen()?;
         match self {
+            Self::Check(check) => interrupt.cancels(check.run(output)).await,
+            Self::Watch(watch) => interrupt.cancels(watch.run(output)).await,
             Self::Migrate => interrupt.cancels(migrate::run(output)).await,
             Self::Import(import) => interrupt.cancels(import.run(output)).await,
             Self::Feeds(feeds) => feeds.run(output, interrupt).await,

@@ -43,7 +43,7 @@ pub(crate) fn body(notice: &Notice) -> Value {
 
 /// Slack and Teams share no escape syntax, so whatever could mention, link or format is replaced by
 /// a look-alike, and addresses are defanged.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let mut safe = String::new();
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {

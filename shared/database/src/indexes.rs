@@ -27,15 +27,6 @@ const INDEXES: &[(&str, &str)] = &[
     ("kevctl_nameless_exploits", r#""Exploit" (uuid) WHERE coalesce("cveIds", '[]') = '[]'"#),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
-    (
-        "kevctl_titled_references",
-        r#""CVEMetadataReferences" ("cveId") WHERE title IS NOT NULL OR "vlTitle" IS NOT NULL"#,
-    ),
-    (
-        "kevctl_fixed_versions",
-        r#""CVEAffectedVersion" ("affectedId")
-           WHERE status = 'unaffected' OR "lessThan" NOT IN ('', '*') OR "lessThanOrEqual" NOT IN ('', '*')"#,
-    ),
     ("kevctl_false_positives", r#""CrowdSecSighting" ("cveId") WHERE "falsePositivesCount" <> 0"#),
     (
         "kevctl_review_queue",
@@ -77,7 +68,7 @@ fn derived() -> [(String, String); 5] {
 }
 
 /// Builds each index that is missing or was left invalid, and says how many that was. Then drops
-/// those that they replace.
+/// those of ours that are no longer defined.
 pub(crate) async fn build_missing(connection: &mut PgConnection) -> sqlx::Result<usize> {
     let fixed = INDEXES.iter().map(|&(name, definition)| (name.to_owned(), definition.to_owned()));
     let wanted = Vec::from_iter(fixed.chain(derived()));
@@ -101,9 +92,10 @@ pub(crate) async fn build_missing(connection: &mut PgConnection) -> sqlx::Result
         built += 1;
     }
     let replaced: Vec<String> = sqlx::query_scalar(
-        r"SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid
-          WHERE pg_table_is_visible(oid) AND relname <> ALL ($1)
-            AND regexp_replace(relname, '_[0-9a-f]{8}$', '') IN (SELECT regexp_replace(name, '_[0-9a-f]{8}$', '') FROM unnest($1) name)",
+        r"SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class index ON index.oid = indexrelid
+          JOIN pg_class owner ON owner.oid = indrelid
+          WHERE pg_table_is_visible(index.oid) AND index.relname LIKE 'kevctl\_%' AND index.relname <> ALL ($1)
+            AND owner.relname NOT LIKE 'kevctl\_%'",
     )
     .bind(Vec::from_iter(wanted.iter().map(|(name, _)| name.as_str())))
     .fetch_all(&mut *connection)

@@ -1,15 +1,23 @@
 //! The catalogue row of a CVE that qualifies. The same data always gives the same row.
 
 mod clean;
+mod details;
+mod fix;
+mod placeholder;
+mod products;
 mod texts;
+mod tidy;
 mod title;
 
 use std::collections::BTreeSet;
 
 use advisory::CveId;
 use chrono::{DateTime, Utc};
+pub use details::{Details, EvidenceLink};
+pub use fix::{AffectedProduct, Fix, FixStatus, Remedy};
+pub use products::vendor_and_product;
 use rule::{
-    DAY, Path, Policy, PossibleDates, Reason, Reasons, Source, Tier, Verdict, and_list, midnight,
+    DAY, Evidence, Path, Policy, PossibleDates, Readings, Reason, Reasons, Source, Tier, Verdict, and_list, evaluate, midnight,
 };
 use serde::Serialize;
 pub use texts::Texts;
@@ -28,7 +36,7 @@ pub struct FixedDates {
 }
 
 /// What is stored for one CVE. Times are Unix seconds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[expect(
     missing_docs,
     reason = "the columns of `Kev` and `VulnetixKev`, described in docs/methodology.md"
@@ -39,7 +47,7 @@ pub struct Entry {
     pub product: String,
     pub name: String,
     pub description: String,
-    pub required_action: &'static str,
+    pub required_action: String,
     pub date_added: i64,
     pub due_date: i64,
     pub first_listed_at: i64,
@@ -49,37 +57,73 @@ pub struct Entry {
     pub reasons: Reasons,
     pub sources: BTreeSet<Source>,
     pub path: Path,
+    pub last_seen: Option<i64>,
+    pub details: Details,
+}
+
+/// A CVE's evidence, with what the rule made of it.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each is described by its type")]
+pub struct Judged {
+    pub evidence: Evidence,
+    pub readings: Readings,
+    pub verdict: Verdict,
+}
+
+impl Judged {
+    /// Applies the rule.
+    pub fn new(evidence: Evidence, policy: &Policy, now: DateTime<Utc>) -> Self {
+        let readings = Readings::of(&evidence, policy, now);
+        Self { verdict: evaluate(&readings, policy), evidence, readings }
+    }
+
+    /// The latest time of any evidence of attack, and never one in the future.
+    pub fn last_seen(&self, now: DateTime<Utc>) -> Option<i64> {
+        Some(self.readings.last_attack()?.min(now.timestamp()))
+    }
+
+    /// The greatest CVSS score, Microsoft's among them.
+    pub fn cvss_score(&self, texts: &Texts) -> Option<f64> {
+        let microsoft = texts.microsoft.as_ref().and_then(|it| it.score);
+        // Stored as a `real`, 9.8 reads back as 9.800000190734863.
+        let score = self.evidence.score.into_iter().chain(microsoft).reduce(f64::max)?;
+        Some((score * 10.0).round() / 10.0)
+    }
+
+    /// What is affected, and what to do.
+    pub fn remedy(&self, cve: &CveId, texts: &Texts, policy: &Policy) -> Remedy {
+        Remedy::of(cve, texts, self.verdict.reasons.contains(&Reason::SnortRule), policy)
+    }
 }
 
 impl Entry {
     /// Words the row, unless the CVE does not qualify.
     pub fn compose(
         cve: CveId,
-        verdict: &Verdict,
+        judged: &Judged,
         texts: &Texts,
         dates: FixedDates,
         policy: &Policy,
         now: DateTime<Utc>,
     ) -> Option<Self> {
+        let Judged { evidence, readings, verdict } = judged;
         let path = verdict.admission.ok()?;
-        let (vendor, product) = texts.vendor_and_product(policy);
-        let name = choose_title(&cve, texts, policy).text;
+        let names = texts.leading_names(&texts.products(policy), policy);
+        let Title { text: name, rank } = choose_title(&cve, texts, evidence, policy);
+        let (remedy, last_seen) = (judged.remedy(&cve, texts, policy), judged.last_seen(now));
         let (possible, now) = (PossibleDates::at(now), now.timestamp());
         let first_evidence = verdict.earliest.map_or(now, |earliest| earliest.min(now));
         let date_added = possible.keep(dates.date_added).unwrap_or(midnight(first_evidence));
         Some(Self {
             cve,
-            vendor: vendor.unwrap_or(UNKNOWN).to_owned(),
-            product: product.unwrap_or(UNKNOWN).to_owned(),
+            vendor: names.vendor.unwrap_or(UNKNOWN.to_owned()),
+            product: names.product.unwrap_or(UNKNOWN.to_owned()),
             description: texts
                 .english_descriptions(policy)
                 .first()
                 .map_or_else(|| name.clone(), ToString::to_string),
             name,
-            required_action: required_action(
-                texts.has_fix,
-                verdict.reasons.contains(&Reason::SnortRule),
-            ),
+            required_action: remedy.action,
             date_added,
             due_date: date_added.saturating_add(i64::from(verdict.due_days(policy)) * DAY),
             first_listed_at: dates.first_listed_at.unwrap_or(now),
@@ -95,20 +139,15 @@ impl Entry {
             reasons: verdict.reasons.clone(),
             sources: verdict.sources.clone(),
             path,
+            last_seen: last_seen.map(midnight),
+            details: Details {
+                fix: Some(remedy.fix),
+                affected_products: remedy.products,
+                cvss_score: judged.cvss_score(texts),
+                evidence_links: details::evidence_links(evidence, readings, &policy.thresholds, possible),
+                name_from: Some(rank.to_string()),
+            },
         })
-    }
-}
-
-fn required_action(has_fix: bool, has_snort_rule: bool) -> &'static str {
-    match (has_fix, has_snort_rule) {
-        (true, _) => "Apply the vendor's update.",
-        (false, true) => {
-            "No fixed version is on record: check with the vendor, and meanwhile deploy the Snort rule \
-             for this CVE and isolate exposed instances."
-        }
-        (false, false) => {
-            "No fixed version is on record: check with the vendor, and meanwhile mitigate or stop using the product."
-        }
     }
 }
 

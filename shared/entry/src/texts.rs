@@ -1,9 +1,12 @@
-//! What the advisories say about a CVE, and the choices among it that are not the title.
+//! What the advisories say about a CVE.
 
 use std::{cmp::Reverse, collections::BTreeSet};
 
+use advisory::Supplement;
 use rule::Policy;
 use serde::{Deserialize, Serialize};
+
+use crate::placeholder::real_value;
 
 /// Everything that a row could be worded from, in no particular order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,11 +17,14 @@ pub struct Texts {
     pub(crate) references: Vec<Reference>,
     pub(crate) snort_messages: Vec<String>,
     descriptions: Vec<Description>,
-    affected: Vec<Affected>,
+    pub(crate) affected: Vec<Affected>,
     /// Shadowserver's vendor and product.
-    sensor: Option<(Option<String>, Option<String>)>,
+    pub(crate) sensor: Option<(Option<String>, Option<String>)>,
     weaknesses: Vec<String>,
-    pub(crate) has_fix: bool,
+    /// From the CVE record.
+    pub(crate) cna: Option<Supplement>,
+    /// From MSRC's documents.
+    pub(crate) microsoft: Option<Supplement>,
     /// Another catalogue ties it to ransomware.
     pub(crate) is_ransomware_elsewhere: bool,
 }
@@ -27,8 +33,8 @@ pub struct Texts {
 pub(crate) struct Record {
     pub(crate) source: String,
     pub(crate) title: Option<String>,
-    vendor: Option<String>,
-    product: Option<String>,
+    pub(crate) vendor: Option<String>,
+    pub(crate) product: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +42,8 @@ pub(crate) struct Reference {
     pub(crate) kind: String,
     pub(crate) title: Option<String>,
     pub(crate) lab_title: Option<String>,
+    #[serde(default)]
+    pub(crate) url: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,13 +52,35 @@ struct Description {
     text: String,
 }
 
+/// A product that a record lists, which it may then mark as unaffected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Affected {
-    container: String,
-    source: String,
-    vendor: Option<String>,
-    product: Option<String>,
-    package: Option<String>,
+pub(crate) struct Affected {
+    pub(crate) container: String,
+    pub(crate) source: String,
+    pub(crate) vendor: Option<String>,
+    pub(crate) product: Option<String>,
+    pub(crate) package: Option<String>,
+    #[serde(default)]
+    pub(crate) ranges: Vec<Range>,
+}
+
+/// A version or a range of them. A version of `*` stands for the product's default status.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Range {
+    pub(crate) version: String,
+    pub(crate) status: String,
+    pub(crate) less_than: Option<String>,
+    pub(crate) less_than_or_equal: Option<String>,
+}
+
+impl Range {
+    pub(crate) fn is_affected(&self) -> bool {
+        self.status.eq_ignore_ascii_case("affected")
+    }
+
+    pub(crate) fn is_unaffected(&self) -> bool {
+        self.status.eq_ignore_ascii_case("unaffected")
+    }
 }
 
 /// Who wrote a record, most trusted first.
@@ -75,45 +105,17 @@ impl Author {
     }
 }
 
-type Names<'a> = (Option<&'a str>, Option<&'a str>);
-
 impl Texts {
-    /// The first real value of each: from the affected lists, the records, then Shadowserver.
-    pub(crate) fn vendor_and_product<'a>(&'a self, policy: &Policy) -> Names<'a> {
-        let real = |text: &'a Option<String>| policy.real_value(text.as_deref()?);
-
-        let mut records: Vec<&Record> = self.records.iter().collect();
-        records.sort_by_key(|record| (Author::of(&record.source), &record.source));
-        let headlines: Vec<Names> =
-            records.iter().map(|record| (real(&record.vendor), real(&record.product))).collect();
-
-        // The rows have no order of their own. Among equals, a full pair comes first so that the two
-        // names belong together, and then the product that a record itself leads with.
-        let mut affected: Vec<_> = (self.affected.iter())
-            .map(|row| {
-                let names = (real(&row.vendor), real(&row.product).or(real(&row.package)));
-                let is_adp = !row.container.eq_ignore_ascii_case("cna");
-                let is_half = names.0.is_none() || names.1.is_none();
-                (is_adp, Author::of(&row.source), is_half, !headlines.contains(&names), names)
-            })
-            .collect();
-        affected.sort_unstable();
-
-        let sensor = self.sensor.iter().map(|(vendor, product)| (real(vendor), real(product)));
-        let ranked: Vec<Names> =
-            affected.into_iter().map(|row| row.4).chain(headlines).chain(sensor).collect();
-        (ranked.iter().find_map(|names| names.0), ranked.iter().find_map(|names| names.1))
-    }
-
-    /// Longest first.
+    /// Longest first, and Microsoft's last.
     pub(crate) fn english_descriptions(&self, policy: &Policy) -> Vec<&str> {
         let is_english = |language: &str| {
             let primary = language.split(['-', '_']).next().unwrap_or_default();
             primary.eq_ignore_ascii_case("en") || primary.eq_ignore_ascii_case("eng")
         };
-        let english =
-            self.descriptions.iter().filter(|description| is_english(&description.language));
-        longest_first(english.filter_map(|description| policy.real_value(&description.text)))
+        let english = self.descriptions.iter().filter(|it| is_english(&it.language));
+        let mut all = longest_first(english.filter_map(|it| real_value(&it.text, policy)));
+        all.extend(self.microsoft.iter().filter_map(|it| it.description.as_deref()));
+        all
     }
 
     /// Distinct, in numeric order.
@@ -126,53 +128,15 @@ impl Texts {
 }
 
 /// By characters, with ties in byte order.
-pub(crate) fn longest_first<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut texts: Vec<&str> = texts.collect();
-    texts.sort_by_cached_key(|&text| (Reverse(text.chars().count()), text));
+pub(crate) fn longest_first<T: AsRef<str> + Ord + Clone>(texts: impl Iterator<Item = T>) -> Vec<T> {
+    let mut texts = Vec::from_iter(texts);
+    texts.sort_by_cached_key(|text| (Reverse(text.as_ref().chars().count()), text.clone()));
     texts
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
-
     use super::*;
-
-    fn names(texts: Value) -> String {
-        let texts: Texts = serde_json::from_value(texts).unwrap();
-        let (vendor, product) = texts.vendor_and_product(&Policy::default());
-        format!("{}/{}", vendor.unwrap_or("-"), product.unwrap_or("-"))
-    }
-
-    #[test]
-    fn vendor_and_product_take_the_first_real_value() {
-        let (cna, adp) = (
-            json!(["cna", "cve.org", " Zeta ", "Gate", null]),
-            json!(["adp", "cisa_adp", "acme", "gate", null]),
-        );
-        let blank = json!(["cna", "cve.org", "N/A", " ", "libgate"]);
-        let record = json!(["vulncheck", null, "Record Co", "unknown"]);
-        assert_eq!(names(json!({"affected": [adp, cna], "records": [record]})), "Zeta/Gate");
-        assert_eq!(names(json!({"affected": [adp, blank]})), "acme/libgate");
-        assert_eq!(
-            names(json!({"records": [record], "sensor": ["Sensor Co", "Router"]})),
-            "Record Co/Router"
-        );
-        assert_eq!(names(json!({"sensor": ["Unknown", null]})), "-/-");
-    }
-
-    #[test]
-    fn of_several_products_the_record_s_own_wins() {
-        let affected = json!([
-            ["cna", "cve.org", "Acme", "Anvil", null],
-            ["cna", "cve.org", "Acme", "Rocket", null]
-        ]);
-        assert_eq!(names(json!({"affected": affected})), "Acme/Anvil");
-        assert_eq!(
-            names(json!({"affected": affected, "records": [["cve.org", null, "Acme", "Rocket"]]})),
-            "Acme/Rocket"
-        );
-    }
 
     #[test]
     fn weaknesses_are_distinct_sorted_ids() {

@@ -1,17 +1,20 @@
 //! Choosing `vulnerabilityName`: by how far its author is trusted, not by what is to hand.
 
 use advisory::CveId;
-use rule::Policy;
+use rule::{Evidence, Policy, Source};
 use serde::Serialize;
 use strum::VariantArray;
 
 use super::{
     Texts,
     clean::{clean, first_sentence},
+    placeholder::real_value,
+    products::Names,
     texts::{Author, longest_first},
+    tidy,
 };
 
-/// Where a title can come from, best first.
+/// Where a title can come from, best first. The numbers are published, so new ranks take new ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::VariantArray)]
 #[serde(into = "u8")]
 #[expect(missing_docs, reason = "each variant's display text describes it")]
@@ -26,8 +29,16 @@ pub enum TitleRank {
     BugBounty,
     #[strum(to_string = "a Vulnerability Lab reference")]
     VulnerabilityLab,
+    #[strum(to_string = "Microsoft's advisory")]
+    Microsoft = 14,
+    #[strum(to_string = "Project Zero's record")]
+    ProjectZero,
+    #[strum(to_string = "a Nuclei template")]
+    Nuclei,
+    #[strum(to_string = "a Metasploit module")]
+    Metasploit,
     #[strum(to_string = "a vendor advisory, patch or mitigation")]
-    VendorReference,
+    VendorReference = 6,
     #[strum(to_string = "a third-party advisory")]
     ThirdPartyReference,
     #[strum(to_string = "another source's record")]
@@ -55,53 +66,70 @@ impl From<TitleRank> for u8 {
 pub struct Title {
     /// Cleaned and capped.
     pub text: String,
-    /// The rank that gave it, from 1 to 13.
+    /// The rank that gave it, from 1 to 17.
     #[schema(value_type = u8)]
     pub rank: TitleRank,
 }
 
 /// The first candidate that survives cleaning. Within a rank, the longest is tried first.
-pub fn choose_title(cve: &CveId, texts: &Texts, policy: &Policy) -> Title {
+pub fn choose_title(cve: &CveId, texts: &Texts, evidence: &Evidence, policy: &Policy) -> Title {
+    let names = texts.leading_names(&texts.products(policy), policy);
+    let fit = |candidate: String| {
+        let title = clean(&candidate).filter(|title| !tidy::is_bulletin(title))?;
+        clean(&tidy::with_product(real_value(&title, policy)?, &names))
+    };
+    let best_of = |rank| candidates(rank, texts, evidence, &names, policy).into_iter().find_map(fit);
     (TitleRank::VARIANTS.iter())
-        .find_map(|&rank| Some(Title { text: best_of(rank, texts, policy)?, rank }))
+        .find_map(|&rank| Some(Title { text: best_of(rank)?, rank }))
         .unwrap_or_else(|| Title { text: cve.to_string(), rank: TitleRank::Id })
 }
 
-fn best_of(rank: TitleRank, texts: &Texts, policy: &Policy) -> Option<String> {
+fn candidates(
+    rank: TitleRank,
+    texts: &Texts,
+    evidence: &Evidence,
+    names: &Names,
+    policy: &Policy,
+) -> Vec<String> {
     let records = |author| {
         let records = texts.records.iter().filter(|record| Author::of(&record.source) == author);
-        longest_first(records.filter_map(|record| record.title.as_deref()))
+        longest_first(records.filter_map(|it| {
+            let [vendor, product] = [&it.vendor, &it.product].map(|name| name.as_deref().unwrap_or_default());
+            Some(tidy::without_template(it.title.as_deref()?, vendor, product))
+        }))
     };
     let references = |kinds: &[&str]| {
-        let references =
-            texts.references.iter().filter(|reference| kinds.contains(&reference.kind.as_str()));
-        longest_first(references.filter_map(|reference| reference.title.as_deref()))
+        let references = texts.references.iter().filter(|it| kinds.contains(&it.kind.as_str()));
+        longest_first(references.filter_map(|reference| reference.title.clone()))
     };
-    let candidates = match rank {
+    let exploits = |source| {
+        let all = evidence.observations.iter().filter(|it| it.source == source && !it.is_denial);
+        longest_first(all.filter_map(|it| it.words.as_deref().map(tidy::without_bounds)))
+    };
+    match rank {
         TitleRank::Cna => records(Author::Cna),
         TitleRank::Cisa => records(Author::Cisa),
         TitleRank::Nvd => records(Author::Nvd),
-        TitleRank::BugBounty => longest_first(texts.bounty_titles.iter().map(String::as_str)),
+        TitleRank::BugBounty => longest_first(texts.bounty_titles.iter().cloned()),
         TitleRank::VulnerabilityLab => {
-            longest_first(texts.references.iter().filter_map(|r| r.lab_title.as_deref()))
+            longest_first(texts.references.iter().filter_map(|it| it.lab_title.clone()))
         }
+        TitleRank::Microsoft => texts.microsoft.iter().filter_map(|it| it.title.clone()).collect(),
+        TitleRank::ProjectZero => exploits(Source::ProjectZero),
+        TitleRank::Nuclei => exploits(Source::Nuclei),
+        TitleRank::Metasploit => exploits(Source::Metasploit),
         TitleRank::VendorReference => references(&["vendor-advisory", "patch", "mitigation"]),
         TitleRank::ThirdPartyReference => references(&["third-party-advisory"]),
         TitleRank::OtherRecord => records(Author::Other),
-        TitleRank::SnortMessage => longest_first(texts.snort_messages.iter().map(String::as_str)),
+        TitleRank::SnortMessage => longest_first(texts.snort_messages.iter().cloned()),
         TitleRank::Description => {
-            texts.english_descriptions(policy).into_iter().map(first_sentence).collect()
+            let descriptions = texts.english_descriptions(policy).into_iter();
+            descriptions.map(|text| first_sentence(text).to_owned()).collect()
         }
         TitleRank::GitHub => records(Author::GitHub),
-        TitleRank::Synthesised => {
-            let (vendor, product) = texts.vendor_and_product(policy);
-            let names: Vec<&str> = vendor.into_iter().chain(product).collect();
-            return clean(&format!("{} vulnerability", names.join(" ")))
-                .filter(|_| !names.is_empty());
-        }
+        TitleRank::Synthesised => Vec::from_iter(names.together().map(|it| it + " vulnerability")),
         TitleRank::Id => Vec::new(),
-    };
-    candidates.into_iter().filter_map(clean).find(|title| policy.real_value(title).is_some())
+    }
 }
 
 #[cfg(test)]
@@ -112,7 +140,8 @@ mod tests {
 
     fn title(texts: Value) -> Title {
         let cve = CveId::canonical("CVE-2024-1000", advisory::Year(2027)).unwrap();
-        choose_title(&cve, &serde_json::from_value(texts).unwrap(), &Policy::default())
+        let texts = serde_json::from_value(texts).unwrap();
+        choose_title(&cve, &texts, &Evidence::default(), &Policy::default())
     }
 
     #[test]

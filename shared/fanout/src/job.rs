@@ -172,6 +172,8 @@ pub struct Report<Details> {
     pub amber: bool,
     /// For the announcement, as plain text.
     pub lines: Vec<String>,
+    /// For the announcement and the webhook, and never the summary, which others may read.
+    pub alerts: Vec<String>,
     /// For the archive.
     pub objects: Vec<StoredObject>,
 }

@@ -13,11 +13,15 @@ const LEASE: TimeDelta = TimeDelta::minutes(3);
 /// A notice older than this is no longer news, say when a topic is first set up.
 const NOTICE_LIFETIME: TimeDelta = TimeDelta::days(14);
 
+/// So many fit in one chat message.
+pub(crate) const ALERTS_IN_A_MESSAGE: usize = 12;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
 #[sqlx(type_name = "text", rename_all = "lowercase")]
 pub(crate) enum Channel {
     Notification,
     Object,
+    Webhook,
 }
 
 pub(crate) async fn add_notice(
@@ -29,6 +33,22 @@ pub(crate) async fn add_notice(
 ) -> Result<(), RunError> {
     Ok(add(executor, run, occasion, Channel::Notification, &serde_json::to_string(notice)?, now)
         .await?)
+}
+
+/// As many messages as the alerts need, each a copy of the run's notice with other words.
+pub(crate) async fn add_alerts(
+    transaction: &mut PgConnection,
+    run: RunId,
+    notice: &Notice,
+    alerts: &[String],
+    now: DateTime<Utc>,
+) -> Result<(), RunError> {
+    for (number, lines) in alerts.chunks(ALERTS_IN_A_MESSAGE).enumerate() {
+        let title = "newly listed as exploited, in what you watch".to_owned();
+        let message = serde_json::to_string(&Notice { title, lines: lines.into(), ..notice.clone() })?;
+        add(&mut *transaction, run, &format!("alerts {number}"), Channel::Webhook, &message, now).await?;
+    }
+    Ok(())
 }
 
 pub(crate) async fn add_object(
@@ -68,6 +88,7 @@ impl<J: Job> Runner<J> {
         let is_configured = match channel {
             Channel::Notification => self.notifier.is_some(),
             Channel::Object => self.archive.is_some(),
+            Channel::Webhook => self.webhook.is_some(),
         };
         if is_configured && let Err(error) = self.send_waiting(channel).await {
             let error = database::describe(&*error);
@@ -78,8 +99,9 @@ impl<J: Job> Runner<J> {
     /// Oldest first, stopping at a failure: the rest would meet the same outage.
     async fn send_waiting(&self, channel: Channel) -> Result<(), BoxError> {
         while let Some((id, occasion, payload)) = self.lease_next(channel).await? {
-            let sent = match (channel, &self.notifier, &self.archive) {
-                (Channel::Notification, Some(notifier), _) => {
+            let notifier = if channel == Channel::Webhook { &self.webhook } else { &self.notifier };
+            let sent = match (channel, notifier, &self.archive) {
+                (Channel::Notification | Channel::Webhook, Some(notifier), _) => {
                     notifier.publish(&serde_json::from_str(&payload)?).await
                 }
                 (Channel::Object, _, Some(archive)) => {

@@ -33,6 +33,8 @@ pub struct Runner<J> {
     pub pool: PgPool,
     /// Without one, notices wait in the outbox.
     pub notifier: Option<Arc<dyn Notifier>>,
+    /// Without one, alerts wait in the outbox.
+    pub webhook: Option<Arc<dyn Notifier>>,
     /// Without one, nothing is archived.
     pub archive: Option<Arc<dyn Archive>>,
     /// The time.
@@ -48,6 +50,7 @@ impl<J: Job> Runner<J> {
             job,
             pool,
             notifier: None,
+            webhook: None,
             archive: None,
             clock: Arc::new(Utc::now),
             timing: Timing::default(),

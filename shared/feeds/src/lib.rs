@@ -12,7 +12,8 @@ mod read;
 mod repair;
 
 pub use discover::{DiscoverError, inputs_in_directory, inputs_of_kind};
-pub use error::{ImportError, Refusal};
+pub use error::ImportError;
+pub use files::Refusal;
 pub use import::{ImportOptions, Imported, WholeImport, check, import};
 pub use load::{
     count_stored,

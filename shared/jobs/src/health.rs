@@ -1,23 +1,23 @@
 //! Health is the age of each job's own last whole run, never of rows that other programs write.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use fanout::{RunId, ledger};
+use kev::freshness::{self, Gap, RUN_STALE_AFTER};
 use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use crate::JobName;
 
-/// A day, and two hours for the next run to finish.
-const STALE_AFTER: TimeDelta = TimeDelta::hours(26);
-
 /// How the KEV run and the sweep are doing.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Health {
-    /// Whether every job is.
+    /// Whether every job is, and nothing is stale.
     pub healthy: bool,
     /// Each job.
     pub jobs: Vec<JobHealth>,
+    /// Each authority's list and synced feed that is out of date, in words.
+    pub stale: Vec<String>,
 }
 
 /// How one job is doing, judged by its last complete, real, whole-range run.
@@ -45,7 +45,7 @@ impl JobHealth {
         let age = run.as_ref().map(|run| now - run.started_at);
         Ok(Self {
             job,
-            healthy: age.is_some_and(|age| age <= STALE_AFTER),
+            healthy: age.is_some_and(|age| age <= RUN_STALE_AFTER),
             run_id: run.as_ref().map(|run| run.id),
             started_at: run.as_ref().map(|run| run.started_at),
             age_seconds: age.map(|age| age.num_seconds()),
@@ -55,13 +55,16 @@ impl JobHealth {
     }
 }
 
-/// The sync is left out, as it is optional: each feed has its own status.
+/// The sync is optional, so it is judged only by the feeds that it has been asked for.
 pub async fn health(pool: &PgPool, now: DateTime<Utc>) -> sqlx::Result<Health> {
     let mut jobs = Vec::new();
     for job in [JobName::Kev, JobName::Relink] {
         jobs.push(JobHealth::of(job, pool, now).await?);
     }
-    Ok(Health { healthy: jobs.iter().all(|job| job.healthy), jobs })
+    let gaps = freshness::gaps_in_feeds(&mut *pool.acquire().await?, now).await?;
+    let stale = gaps.iter().filter(|gap| !matches!(gap, Gap::NoList(_)));
+    let stale = Vec::from_iter(stale.map(Gap::to_string));
+    Ok(Health { healthy: jobs.iter().all(|job| job.healthy) && stale.is_empty(), jobs, stale })
 }
 
 /// An age in words: "5 minutes ago".

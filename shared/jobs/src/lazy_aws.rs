@@ -15,6 +15,9 @@ pub enum SetupError {
     /// It is not an address.
     #[error(transparent)]
     Address(#[from] ConnectError),
+    /// A setting is missing or not understood.
+    #[error(transparent)]
+    Setting(#[from] SettingError),
     /// Its secret could not be fetched.
     #[error("cannot read the secret in {0}")]
     Secret(&'static str, #[source] BoxError),

@@ -6,6 +6,7 @@ mod lazy_aws;
 mod name;
 mod publishers;
 pub mod settings;
+mod webhook;
 mod wiring;
 
 pub use addresses::Addresses;

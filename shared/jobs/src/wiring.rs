@@ -9,8 +9,8 @@ use relink::{BodyStore, RelinkJob};
 use sync::SyncJob;
 
 use crate::{
-    LazyAws,
-    settings::{self, SettingError},
+    LazyAws, SetupError, settings,
+    webhook::{self, Webhook},
 };
 
 /// The jobs, ready to run.
@@ -25,6 +25,7 @@ pub struct Jobs {
 
 struct Outputs {
     notifier: Option<Arc<dyn Notifier>>,
+    webhook: Option<Arc<dyn Notifier>>,
     archive: Option<Arc<dyn Archive>>,
     timing: Timing,
 }
@@ -35,11 +36,14 @@ impl Jobs {
         database: &Database,
         aws: &LazyAws,
         fetches: NonZeroUsize,
-    ) -> Result<Self, SettingError> {
-        let mut outputs = Outputs { notifier: None, archive: None, timing: settings::timing()? };
+    ) -> Result<Self, SetupError> {
+        let mut outputs = Outputs { notifier: None, webhook: None, archive: None, timing: settings::timing()? };
         let mut bodies: Option<Arc<dyn BodyStore>> = None;
         if let Some(arn) = settings::text("SNS_TOPIC_ARN") {
             outputs.notifier = Some(Arc::new(aws.get().await.topic(arn)));
+        }
+        if let Some(address) = aws.secret(webhook::SETTING).await? {
+            outputs.webhook = Some(Arc::new(Webhook::new(&address)?));
         }
         if let Some(bucket) = aws.bucket().await {
             outputs.archive = Some(bucket.clone());
@@ -64,6 +68,7 @@ impl Outputs {
         let (notifier, archive) = (self.notifier.clone(), self.archive.clone());
         Arc::new(Runner {
             notifier,
+            webhook: self.webhook.clone(),
             archive,
             timing: self.timing,
             ..Runner::new(job, database.primary().clone())

@@ -6,9 +6,11 @@
 
 pub mod calibrate;
 pub mod explain;
+pub mod exploited;
 pub mod export;
 mod job;
 mod store;
+pub mod watch;
 
 pub use job::{Changes, KevDetails, KevJob, KevRequest, Mode, RequestError};
 pub use store::{
@@ -16,6 +18,7 @@ pub use store::{
     catalogue::{self, CatalogueEntry},
     changes,
     evidence::{candidates, evidence_statement},
+    freshness,
     history::{Change, ChangeKind},
     policy::active as active_policy,
     statistics, suppression,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::Source;
+use crate::{PossibleDates, Source};
 
 /// One thing that one source said about one CVE, or a summary of many. Times are Unix seconds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -45,6 +45,12 @@ impl Observation {
             author: None,
             link: None,
         }
+    }
+
+    /// The latest of its times that is possible.
+    pub fn latest(&self, possible: PossibleDates) -> Option<i64> {
+        let times = self.days.iter().copied().chain(self.first).chain(self.last);
+        times.filter_map(|time| possible.keep(time)).max()
     }
 }
 

@@ -38,6 +38,7 @@ struct Reading {
     /// Addresses, days or observations, by the source's criterion.
     amount: i64,
     earliest: Option<i64>,
+    latest: Option<i64>,
 }
 
 /// A CVE's evidence, summed up. No threshold has been applied, so others can be tried on it.
@@ -85,6 +86,7 @@ impl Readings {
             let times =
                 it.days.iter().copied().chain(it.first).filter_map(|time| possible.keep(time));
             reading.earliest = times.clone().chain(reading.earliest).min();
+            reading.latest = reading.latest.max(it.latest(possible));
             match mark.source.spec().criterion {
                 Criterion::Reaches(_) => {
                     reading.amount = reading.amount.max(it.measure.unwrap_or(0))
@@ -111,6 +113,17 @@ impl Readings {
     /// A source's addresses, days or observations.
     pub fn amount(&self, source: Source) -> i64 {
         self.by_source.get(&source).map_or(0, |reading| reading.amount)
+    }
+
+    /// The latest date of any source of Tier A or B, even one below its threshold. A flag or an
+    /// exploit in a laboratory dates no attack.
+    pub fn last_attack(&self) -> Option<i64> {
+        let dates_attacks = |source: Source| {
+            source.makes_candidates()
+                && !matches!(source, Source::ShadowserverRansomware | Source::CuratedExploit)
+        };
+        let seen = self.by_source.iter().filter(|&(&source, it)| dates_attacks(source) && it.amount > 0);
+        seen.filter_map(|(_, reading)| reading.latest).max()
     }
 
     /// One for each observation, in their order.

@@ -245,7 +245,7 @@ impl Job for SyncJob {
             details: SyncDetails { failed, rows_changed, feeds },
             amber: !warnings.is_empty(),
             warnings,
-            objects: Vec::new(),
+            alerts: Vec::new(), objects: Vec::new(),
         })
     }
 }

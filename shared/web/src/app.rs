@@ -3,11 +3,12 @@
 use std::{io, sync::Arc};
 
 use axum::{Router, http::StatusCode, middleware::from_fn};
-use jobs::{LazyAws, SetupError};
+use jobs::{LazyAws, SetupError, settings};
 use relink::BodyStore;
 use sqlx::PgPool;
 use tokio::net::TcpListener;
 use tower_http::{CompressionLevel, compression::CompressionLayer};
+use url::Url;
 
 use crate::{
     api, assets,
@@ -34,6 +35,8 @@ pub struct App {
     pub(crate) pool: PgPool,
     pub(crate) bodies: Option<Arc<dyn BodyStore>>,
     pub(crate) reviewers: Arc<Reviewers>,
+    /// Where readers reach it, if that is not what their requests say.
+    pub(crate) public_url: Option<Url>,
 }
 
 impl App {
@@ -42,6 +45,8 @@ impl App {
         let tokens = aws.secret("KEVCTL_ADMIN_TOKENS").await?;
         Ok(Self {
             pool: primary,
+            public_url: settings::parsed("KEVCTL_PUBLIC_URL", "an address such as https://kev.example")
+                .map_err(SetupError::from)?,
             reviewers: Arc::new(
                 tokens.as_ref().map(Reviewers::parse).transpose()?.unwrap_or_default(),
             ),

@@ -14,6 +14,9 @@ use url::form_urlencoded;
 
 use crate::error::Failure;
 
+/// Clients add this parameter to defeat caches.
+pub(crate) const CACHE_BUSTER: &str = "_t";
+
 /// A query string.
 pub(crate) struct Query<T>(pub(crate) T);
 
@@ -30,8 +33,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
-        // Clients add `_t` to defeat caches.
-        decode(parts.uri.query().unwrap_or_default().as_bytes(), |name, _| name != "_t").map(Self)
+        decode(parts.uri.query().unwrap_or_default().as_bytes(), |name, _| name != CACHE_BUSTER).map(Self)
     }
 }
 
@@ -77,7 +79,7 @@ pub(crate) async fn body(request: Request) -> Result<Bytes, Failure> {
     body.map_err(|refusal| Failure::new(refusal.status(), refusal.body_text()))
 }
 
-fn decode<T: DeserializeOwned>(
+pub(crate) fn decode<T: DeserializeOwned>(
     encoded: &[u8],
     is_kept: impl Fn(&str, &str) -> bool,
 ) -> Result<T, Failure> {

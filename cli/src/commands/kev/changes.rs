@@ -8,7 +8,7 @@ use sqlx::PgPool;
 
 use crate::{
     commands::date,
-    output::{Output, Page},
+    output::{Output, Page, shortened},
 };
 
 #[derive(Args)]
@@ -42,9 +42,10 @@ impl Changes {
 }
 
 pub(super) fn write(page: &mut Page, events: &[Event]) {
-    let rows = events.iter().map(|Event { change, occurred_at, .. }| {
+    let rows = events.iter().map(|Event { change, occurred_at, vulnerability_name, .. }| {
         let when = occurred_at.format("%F %R").to_string();
-        [change.cve_id.clone(), when, change.kind.to_string(), change.cause.clone()]
+        let name = shortened(vulnerability_name.as_deref().unwrap_or_default(), 60);
+        [change.cve_id.clone(), when, change.kind.to_string(), name, change.cause.clone()]
     });
-    page.table(["CVE", "When (UTC)", "Change", "Why"], rows);
+    page.table(["CVE", "When (UTC)", "Change", "Name", "Why"], rows);
 }

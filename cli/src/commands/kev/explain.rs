@@ -3,14 +3,26 @@
 use advisory::CveId;
 use chrono::Utc;
 use kev::explain::{Coverage, Explanation, Finding, explain};
+use serde_json::json;
 use sqlx::PgPool;
 
 use super::changes;
 use crate::output::{Output, Page, or_blank};
 
-pub(super) async fn run(pool: &PgPool, output: &Output, cve: &CveId) -> anyhow::Result<()> {
-    let explanation = explain(&mut *pool.acquire().await?, cve, Utc::now()).await?;
-    output.result(&explanation, |page| write(page, &explanation))
+pub(super) async fn run(pool: &PgPool, output: &Output, cves: &[CveId]) -> anyhow::Result<()> {
+    let (mut connection, mut explanations) = (pool.acquire().await?, Vec::new());
+    for cve in cves {
+        explanations.push(explain(&mut connection, cve, Utc::now()).await?);
+    }
+    match explanations.as_slice() {
+        [only] => output.result(only, |page| write(page, only)),
+        several => output.result(&json!({"explanations": several}), |page| {
+            for explanation in several {
+                write(page, explanation);
+                page.line("");
+            }
+        }),
+    }
 }
 
 fn write(page: &mut Page, it: &Explanation) {
@@ -24,7 +36,9 @@ fn write(page: &mut Page, it: &Explanation) {
     let Explanation { title, .. } = it;
     page.fields([
         ("title", Some(title.text.clone())),
-        ("title from", Some(format!("{} (rank {} of 13)", title.rank, u8::from(title.rank)))),
+        ("title from", Some(title.rank.to_string())),
+        ("what to do", Some(it.required_action.clone())),
+        ("last seen", it.last_seen.map(|day| day.to_string())),
         ("path", it.path.map(|path| path.to_string())),
         ("reasons", Some(it.reasons.join(", "))),
         ("networks", Some(Vec::from_iter(it.networks.iter().map(ToString::to_string)).join(", "))),
@@ -32,6 +46,11 @@ fn write(page: &mut Page, it: &Explanation) {
         ("EPSS", it.epss.in_words()),
         ("last stored", it.last_evaluated_at.map(|time| time.format("%F %T UTC").to_string())),
     ]);
+    let products = it.affected_products.iter();
+    page.table(
+        ["Affected product", "Vendor", "Fixed in"],
+        products.map(|it| [it.product.clone(), or_blank(it.vendor.as_ref()), it.fixed_in.join(", ")]),
+    );
     page.table(
         ["Tier", "Source", "Evidence", "Counts", "First", "Last", "Link"],
         it.evidence.iter().map(row),

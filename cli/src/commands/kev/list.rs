@@ -4,8 +4,8 @@ use chrono::{NaiveDate, Utc};
 use clap::Args;
 use kev::{
     CatalogueEntry,
-    catalogue::{self, Search, Sort},
-    export::{Document, Format},
+    catalogue::{self, Authority, Search, Sort},
+    export::{self, Document, Format},
 };
 use rule::Reason;
 use sqlx::PgPool;
@@ -13,7 +13,7 @@ use sqlx::PgPool;
 use crate::{
     commands::{date, one_of},
     exit::Misuse,
-    output::{Output, or_blank},
+    output::{Output, or_blank, shortened},
 };
 
 #[derive(Args)]
@@ -36,6 +36,12 @@ pub(crate) struct Selection {
     /// Only entries whose dateAdded is this day or earlier
     #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
     until: Option<NaiveDate>,
+    /// Only entries that were first listed on this day or later: what is new
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
+    listed_since: Option<NaiveDate>,
+    /// Add these authorities' entries, for one list that a scanner can use
+    #[arg(long, value_name = "AUTHORITY", value_delimiter = ',', ignore_case = true, value_parser = one_of::<Authority>())]
+    include: Vec<Authority>,
     /// The order
     #[arg(long, default_value_t, value_parser = one_of::<Sort>())]
     sort: Sort,
@@ -46,7 +52,7 @@ pub(crate) struct Selection {
 
 impl From<Selection> for Search {
     fn from(selection: Selection) -> Self {
-        let Selection { reasons, all_reasons, vendor, product, since, until, sort, limit } =
+        let Selection { reasons, all_reasons, vendor, product, since, until, listed_since, include, sort, limit } =
             selection;
         Self {
             reasons,
@@ -55,6 +61,8 @@ impl From<Selection> for Search {
             product,
             since,
             until,
+            listed_since,
+            sources: Authority::with_ours(&include),
             sort,
             limit,
             ..Self::default()
@@ -78,15 +86,15 @@ impl Export {
                 Misuse("this format is not one JSON document: leave out --json".into()).into()
             );
         }
-        let found = catalogue::search(pool, &self.selection.into()).await?;
-        output.file(&String::from_utf8(self.format.render(&found, Utc::now())?)?)
+        let export = export::Export::read(pool, self.selection.into(), self.format).await?;
+        output.file(&String::from_utf8(export.render(Utc::now())?)?)
     }
 }
 
 pub(super) async fn list(pool: &PgPool, output: &Output, which: Selection) -> anyhow::Result<()> {
     let found = catalogue::search(pool, &which.into()).await?;
     output.result(&Document::new(&found, Utc::now()), |page| {
-        let headings = ["CVE", "Added", "Due", "EPSS", "Vendor and product", "Name", "Evidence"];
+        let headings = ["CVE", "Added", "Last seen", "Due", "EPSS", "Vendor and product", "Name", "Evidence"];
         page.table(headings, found.entries.iter().map(row));
         let credits = found.attributions.join(" ");
         match (found.entries.len() as i64, found.total) {
@@ -97,23 +105,16 @@ pub(super) async fn list(pool: &PgPool, output: &Output, which: Selection) -> an
     })
 }
 
-fn row(entry: &CatalogueEntry) -> [String; 7] {
-    let evidence = entry.reasons.evidence().map(<&str>::from);
+fn row(entry: &CatalogueEntry) -> [String; 8] {
+    let evidence = Vec::from_iter(entry.reasons.evidence().map(<&str>::from)).join(" ");
     [
         entry.cve_id.clone(),
         entry.date_added.to_string(),
+        or_blank(entry.last_seen),
         or_blank(entry.due_date),
         or_blank(entry.epss.epss),
         shortened(&entry.vendor_and_product(), 40),
         shortened(&entry.vulnerability_name, 70),
-        Vec::from_iter(evidence).join(" "),
+        if entry.is_ours() { evidence } else { format!("listed by {}", entry.catalogue_name()) },
     ]
-}
-
-fn shortened(text: &str, longest: usize) -> String {
-    if text.chars().count() <= longest {
-        text.to_owned()
-    } else {
-        format!("{text:.0$}…", longest - 1)
-    }
 }

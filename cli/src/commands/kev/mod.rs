@@ -32,9 +32,9 @@ pub(crate) enum Brief {
     Export(list::Export),
     /// Say why a CVE is listed, or what it lacks
     Explain {
-        /// Say, CVE-2021-44228
-        #[arg(value_parser = cve_id)]
-        cve: CveId,
+        /// Say, CVE-2021-44228. With several, --json gives {"explanations": [...]}
+        #[arg(value_name = "CVE", required = true, value_delimiter = ',', value_parser = cve_id)]
+        cves: Vec<CveId>,
     },
     /// Print what entered, changed and left, oldest first
     Changes(changes::Changes),
@@ -80,7 +80,7 @@ impl Brief {
         match self {
             Self::List(selection) => list::list(pool, output, selection).await,
             Self::Export(export) => export.run(pool, output).await,
-            Self::Explain { cve } => explain::run(pool, output, &cve).await,
+            Self::Explain { cves } => explain::run(pool, output, &cves).await,
             Self::Changes(changes) => changes.run(pool, output).await,
             Self::Policy => policy::run(pool, output).await,
             Self::Calibrate => calibrate::run(pool, output).await,

@@ -45,6 +45,7 @@ impl<J: Job> Runner<J> {
 
     pub(crate) async fn drain_outbox(&self) {
         self.drain(Channel::Notification).await;
+        self.drain(Channel::Webhook).await;
         self.drain(Channel::Object).await;
     }
 
@@ -152,16 +153,24 @@ impl<J: Job> Runner<J> {
                 job: J::NAME.to_owned(),
                 run: Some(record.id),
                 title: format!("{}: run {status}", J::NAME),
-                lines: summary.warnings.iter().cloned().chain(report.lines).collect(),
+                lines: [&summary.warnings[..], &first_of(&report.alerts), &report.lines].concat(),
             };
             outbox::add_notice(&mut *transaction, record.id, &state.to_string(), &notice, now)
                 .await?;
+            outbox::add_alerts(transaction, record.id, &notice, &report.alerts, now).await?;
             for object in &report.objects {
                 outbox::add_object(transaction, record.id, object, now).await?;
             }
         }
         Ok(summary)
     }
+}
+
+/// As many as leave room for the rest of a notice. Those that follow are named only by count.
+fn first_of(alerts: &[String]) -> Vec<String> {
+    let (shown, rest) = alerts.split_at(alerts.len().min(outbox::ALERTS_IN_A_MESSAGE));
+    let more = (!rest.is_empty()).then(|| format!("{} more alerts: see kevctl watch list NAME", rest.len()));
+    shown.iter().cloned().chain(more).collect()
 }
 
 /// The completeness check: every planned shard is there and done, and every key is accounted for.

@@ -1,6 +1,6 @@
 //! `CVEMetadata` and the records that fill it.
 
-use advisory::CveId;
+use advisory::{CveId, Supplement};
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
@@ -9,6 +9,7 @@ use super::{
     details::{self, Detail},
     observations::{self, NewObservation},
     revisions::Current,
+    supplements,
 };
 use crate::read::Text;
 
@@ -36,6 +37,7 @@ pub(crate) struct CveRecord {
     pub(crate) program: Advisory,
     pub(crate) cisa: Option<Advisory>,
     pub(crate) statements: Vec<NewObservation>,
+    pub(crate) supplement: Supplement,
     pub(crate) revision: Vec<i64>,
 }
 
@@ -94,6 +96,8 @@ impl Record for CveRecord {
             .filter(|record| !overtaken.iter().any(|cve| cve == record.key()));
         let statements = records.clone().map(|record| (record.key(), record.statements.as_slice()));
         let stated = observations::replace(transaction, statements.collect(), context).await?;
+        let given = records.clone().map(|record| (record.key(), &record.supplement));
+        let stated = stated + supplements::replace(transaction, given, context).await?;
         let advisories: Vec<&Advisory> =
             records.flat_map(|record| [&record.program].into_iter().chain(&record.cisa)).collect();
         Ok(stated + store(transaction, &advisories, &["cve.org", "cisa_adp"], context).await?)

@@ -12,6 +12,7 @@ pub(crate) mod observations;
 pub(crate) mod revisions;
 pub(crate) mod rules;
 pub(crate) mod scores;
+mod supplements;
 pub(crate) mod vanished;
 pub(crate) mod vendor;
 pub(crate) mod vulncheck;

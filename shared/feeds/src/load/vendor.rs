@@ -1,12 +1,13 @@
 //! MSRC's word on whether a CVE is exploited.
 
-use advisory::CveId;
+use advisory::{CveId, Supplement};
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
     Context, Record, changed_rows,
     revisions::Current,
+    supplements,
     vanished::{self, Gone},
 };
 
@@ -15,6 +16,8 @@ pub(crate) struct VendorAdvisory {
     pub(crate) cve: CveId,
     pub(crate) is_exploited: bool,
     pub(crate) released: Option<i64>,
+    #[serde(skip)]
+    pub(crate) supplement: Supplement,
     #[serde(skip)]
     pub(crate) revision: Vec<i64>,
 }
@@ -33,8 +36,10 @@ impl Record for VendorAdvisory {
     async fn store(
         transaction: &mut PgConnection,
         batch: Vec<Current<Self>>,
-        _: Context,
+        context: Context,
     ) -> sqlx::Result<u64> {
+        let given = batch.iter().map(|Current { record, .. }| (record.key(), &record.supplement));
+        let supplemented = supplements::replace(transaction, given, context).await?;
         changed_rows!(
             transaction,
             r#"WITH changed AS (
@@ -46,14 +51,17 @@ impl Record for VendorAdvisory {
                SELECT count(*) FROM changed"#,
             Json(Vec::from_iter(batch.iter().map(|current| &current.record))),
         )
+        .map(|changed| changed + supplemented)
     }
 
     async fn withdraw(
         transaction: &mut PgConnection,
         gone: &[Gone],
-        _: Context,
+        context: Context,
     ) -> sqlx::Result<u64> {
+        let (cves, blank) = (vanished::keys(gone), Supplement::default());
+        supplements::replace(transaction, cves.iter().map(|&cve| (cve, &blank)), context).await?;
         let delete = sqlx::query(r#"DELETE FROM "MsrcAdvisory" WHERE "cveId" = ANY ($1)"#);
-        Ok(delete.bind(vanished::keys(gone)).execute(transaction).await?.rows_affected())
+        Ok(delete.bind(cves).execute(transaction).await?.rows_affected())
     }
 }

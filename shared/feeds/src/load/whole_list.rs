@@ -93,7 +93,9 @@ pub(crate) async fn finish(
     let removed = missing.iter().take(withdrawal.withdrawn).map(|(cve, _)| cve.as_str());
     withdrawal.rows_changed = changed_rows!(
         transaction,
-        r#"WITH removed AS (DELETE FROM "Kev" WHERE source = $1 AND "cveID" = ANY ($3) RETURNING 1),
+        r#"WITH removed AS (DELETE FROM "Kev" WHERE source = $1 AND "cveID" = ANY ($3) RETURNING "cveID"),
+                noted AS (INSERT INTO kevctl_authority_removal SELECT "cveID", $1, $6 FROM removed
+                          ON CONFLICT (cve_id, authority) DO UPDATE SET removed_at = $6),
                 stamped AS (UPDATE "Kev" SET "catalogVersion" = $4, "catalogReleaseDate" = $5::bigint
                             WHERE source = $1 AND "cveID" = ANY ($2) AND $5 IS NOT NULL
                               AND ("catalogVersion", "catalogReleaseDate") IS DISTINCT FROM ($4, $5))
@@ -103,6 +105,7 @@ pub(crate) async fn finish(
         Vec::from_iter(removed),
         &release.version,
         released,
+        context.now,
     )?;
     let undated = (kept.len() - dates(&kept).len()) as i64;
     let notes = (undated > 0).then(|| {

@@ -37,19 +37,19 @@ pub async fn read_archive<Taken: Future<Output = Result<(), Refusal>>>(
         return Ok(());
     }
     let (mut outer, mut left) = (ZipFileReader::new(source), MAX_INPUT);
-    while let Some(mut entry) = outer.next_with_entry().await? {
+    while let Some(mut entry) = outer.next_with_entry().await.map_err(refusal)? {
         let (name, crc) = describe(entry.reader().entry());
         if name.to_ascii_lowercase().ends_with(".zip") {
             let mut inner =
                 ZipFileReader::new(BufReader::with_capacity(MIB as usize, entry.reader_mut()));
-            while let Some(mut entry) = inner.next_with_entry().await? {
+            while let Some(mut entry) = inner.next_with_entry().await.map_err(refusal)? {
                 let (name, crc) = describe(entry.reader().entry());
                 let bytes = contents(&name, entry.reader_mut(), &mut left).await?;
                 if let Some(file) = checked(name, bytes, (crc, entry.reader_mut().compute_hash()))?
                 {
                     take(file).await?;
                 }
-                inner = entry.done().await?;
+                inner = entry.done().await.map_err(refusal)?;
             }
             contents("", entry.reader_mut(), &mut left).await?;
         } else {
@@ -58,7 +58,7 @@ pub async fn read_archive<Taken: Future<Output = Result<(), Refusal>>>(
                 take(file).await?;
             }
         }
-        outer = entry.done().await?;
+        outer = entry.done().await.map_err(refusal)?;
     }
     Ok(())
 }
@@ -84,7 +84,7 @@ async fn contents(
         }
         false => futures::io::copy(entry.take(*left + 1), &mut futures::io::sink()).await,
     };
-    let length = length.map_err(ZipError::from)?;
+    let length = length.map_err(|error| refusal(error.into()))?;
     if is_record && length > MAX_RECORD {
         return too_large(format!(
             "{name:.80} is past the limit of {} MiB for a record",
@@ -115,19 +115,15 @@ fn checked(
     }
 }
 
-impl From<ZipError> for Refusal {
-    fn from(error: ZipError) -> Self {
-        match error {
-            ZipError::UpstreamReadError(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                Self::CutShort("the zip has no end".to_owned())
-            }
-            // The download's own error, as opposed to the decompressor's.
-            ZipError::UpstreamReadError(error)
-                if error.kind() == io::ErrorKind::ConnectionAborted =>
-            {
-                Self::Unreadable(error)
-            }
-            error => Self::Malformed(format!("the zip is damaged: {error}")),
+fn refusal(error: ZipError) -> Refusal {
+    match error {
+        ZipError::UpstreamReadError(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+            Refusal::CutShort("the zip has no end".to_owned())
         }
+        // The download's own error, as opposed to the decompressor's.
+        ZipError::UpstreamReadError(error) if error.kind() == io::ErrorKind::ConnectionAborted => {
+            Refusal::Unreadable(error)
+        }
+        error => Refusal::Malformed(format!("the zip is damaged: {error}")),
     }
 }

@@ -10,8 +10,7 @@ use std::{
     sync::Arc,
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use files::BadBytes;
 
 use super::archive::RecordFile;
 
@@ -20,7 +19,6 @@ pub(super) const MIB: u64 = 1 << 20;
 /// Also what stops a decompression bomb, which yields bytes but no records.
 pub(super) const MAX_RECORD: u64 = 16 * MIB;
 pub(super) const MAX_INPUT: u64 = 16 * 1024 * MIB;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// Something to import in one transaction.
 #[derive(Clone, Debug)]
@@ -76,13 +74,7 @@ impl Input {
     }
 
     pub(crate) fn open(&self, meter: &Meter) -> io::Result<Reader> {
-        let mut stored = self.open_raw(meter)?;
-        let plain: Box<dyn Read> = if stored.fill_buf()?.starts_with(&GZIP_MAGIC) {
-            Box::new(MultiGzDecoder::new(stored))
-        } else {
-            Box::new(stored)
-        };
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+        let text = files::text(self.open_raw(meter)?, BadBytes::Kept)?;
         let meter = meter.clone();
         Ok(Box::new(BufReader::with_capacity(
             64 * 1024,

@@ -94,6 +94,21 @@ pub(super) fn all(
     (denials, found)
 }
 
+/// Shadowserver's days, its own and those that are relayed.
+pub(super) fn attack_days(
+    evidence: &Evidence,
+    readings: &Readings,
+    least: &Thresholds,
+    possible: PossibleDates,
+) -> Vec<NaiveDate> {
+    let marked = evidence.observations.iter().zip(readings.marks(least)).filter(|(_, mark)| {
+        mark.source == Source::ShadowserverDays
+            && matches!(mark.uncounted, None | Some(Uncounted::BelowThreshold))
+    });
+    let times = marked.flat_map(|(it, _)| it.days.iter().copied().chain(it.first));
+    Vec::from_iter(BTreeSet::from_iter(times.filter_map(|time| day(possible.keep(time)))))
+}
+
 /// Oldest first, and the same whatever order the rows came in.
 fn order(it: &Observation) -> impl Ord {
     (it.first.unwrap_or(i64::MAX), &it.id, &it.link, &it.words, &it.author)

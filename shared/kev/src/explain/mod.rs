@@ -5,11 +5,11 @@ mod sentences;
 
 use advisory::CveId;
 use chrono::{DateTime, NaiveDate, Utc};
-use entry::{Title, choose_title};
+use entry::{AffectedProduct, Fix, Judged, Title, choose_title};
 pub use findings::Finding;
 pub(crate) use findings::observer;
 use rule::{
-    Exclusion, Missing, Network, Path, PossibleDates, Readings, Reasons, evaluate, missing,
+    Exclusion, Missing, Network, Path, PossibleDates, Reasons, missing,
 };
 use serde::Serialize;
 use sqlx::{Connection, PgConnection, types::Json};
@@ -102,6 +102,17 @@ pub struct Explanation {
     pub missing: Vec<Missing>,
     /// The name that it has or would have.
     pub title: Title,
+    /// What to patch to.
+    pub fix: Fix,
+    /// The same in words.
+    pub required_action: String,
+    /// Every product that a record says is affected.
+    pub affected_products: Vec<AffectedProduct>,
+    /// The day of the latest evidence of attack.
+    pub last_seen: Option<NaiveDate>,
+    /// The days on which Shadowserver saw attacks, oldest first.
+    #[serde(skip)]
+    pub attack_days: Vec<NaiveDate>,
     /// The greatest CVSS score. It is context, never evidence.
     pub cvss_score: Option<f64>,
     /// Context too.
@@ -166,8 +177,11 @@ pub async fn explain(
         if is_mentioned { Coverage::Known } else { coverage(&mut snapshot, cve).await? };
     snapshot.commit().await?;
 
-    let readings = Readings::of(&evidence, &policy, now);
-    let verdict = evaluate(&readings, &policy).unless_suppressed(standing.is_suppressed);
+    let judged = Judged::new(evidence, &policy, now);
+    let (remedy, cvss_score) = (judged.remedy(cve, &texts, &policy), judged.cvss_score(&texts));
+    let last_seen = store::day(judged.last_seen(now));
+    let Judged { evidence, readings, verdict } = judged;
+    let verdict = verdict.unless_suppressed(standing.is_suppressed);
     let status = match (standing.is_stored(), standing.has_authority, verdict.admission) {
         (.., Err(Exclusion::Suppressed)) => Status::Suppressed,
         (true, true, _) => Status::Graduated,
@@ -201,8 +215,13 @@ pub async fn explain(
         evidence: found,
         denials,
         missing: missing(&readings, standing.is_suppressed, &policy),
-        title: choose_title(cve, &texts, &policy),
-        cvss_score: evidence.score,
+        title: choose_title(cve, &texts, &evidence, &policy),
+        fix: remedy.fix,
+        required_action: remedy.action,
+        affected_products: remedy.products,
+        last_seen,
+        attack_days: findings::attack_days(&evidence, &readings, &policy.thresholds, PossibleDates::at(now)),
+        cvss_score,
         epss,
         authorities: authorities
             .map(|it| AuthorityListing { authority: it.name(), date_added: it.date_added })

@@ -19,12 +19,17 @@ pub(super) fn assertion(entry: &CatalogueEntry, found: &Found) -> Value {
         item
     }));
     evidence.dedup();
-    let is_confirmed =
+    if !entry.is_ours() {
+        evidence.push(json!({"type": "csirt_report", "source": entry.catalogue_name()}));
+    }
+    let is_confirmed = !entry.is_ours() ||
         specs.iter().any(|spec| spec.bcp07.1 == Some(Signal::SuccessfulExploitation));
     let cve = &entry.cve_id;
     // Shaped as the version 4 that the format asks for, but the same in every export.
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("kevctl:assertion:{cve}").as_bytes());
-    json!({
+    let record = json!({"id": cve, "url": format!("https://www.cve.org/CVERecord?id={cve}")});
+    let links = entry.details.evidence_links.iter().map(|it| json!({"id": it.source, "url": it.url}));
+    let mut assertion = json!({
         "uuid": Builder::from_random_bytes(name.into_bytes()).into_uuid(),
         "vulnerability": {"vulnId": cve},
         "status": {
@@ -38,6 +43,14 @@ pub(super) fn assertion(entry: &CatalogueEntry, found: &Found) -> Value {
         },
         "scope": {"notes": credited(&format!("{}. {}", entry.vulnerability_name, entry.notes), found)},
         "evidence": evidence,
-        "references": [{"id": cve, "url": format!("https://www.cve.org/CVERecord?id={cve}")}],
-    })
+        "references": Vec::from_iter([record].into_iter().chain(links)),
+    });
+    if let Some(day) = entry.last_seen {
+        assertion["timestamps"]["last_seen_at"] = json!(day.format("%FT00:00:00Z").to_string());
+    }
+    if let Some(score) = entry.details.cvss_score {
+        // The format's scale is from 0 to 100.
+        assertion["characteristics"] = json!({"severity": (score * 10.0).round() as u8});
+    }
+    assertion
 }

@@ -2,11 +2,12 @@
 
 use std::io;
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::NaiveDate;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
-use super::{credited, sheet};
+use super::{Export, credited, sheet};
 use crate::{CatalogueEntry, catalogue::Found};
 
 /// The catalogue in CISA's schema.
@@ -38,14 +39,21 @@ struct CisaEntry<'a> {
 }
 
 impl<'a> CisaCatalogue<'a> {
-    pub(super) fn new(found: &'a Found, now: DateTime<Utc>) -> Self {
-        Self {
-            title: "Exploited vulnerabilities that CISA and ENISA do not list",
-            catalog_version: now.format("%Y.%m.%d").to_string(),
-            date_released: now.format("%FT%T%.3fZ").to_string(),
-            count: found.entries.len(),
-            vulnerabilities: found.entries.iter().map(|one| CisaEntry::new(one, found)).collect(),
-        }
+    pub(super) fn new(export: &'a Export) -> io::Result<Self> {
+        let Export { found, is_combined, released_at, .. } = export;
+        let vulnerabilities = Vec::from_iter(found.entries.iter().map(|one| CisaEntry::new(one, found)));
+        // The day alone would not tell two of one day's versions apart.
+        let digest = hex::encode(&Sha256::digest(serde_json::to_vec(&vulnerabilities)?)[..4]);
+        Ok(Self {
+            title: match is_combined {
+                true => "Exploited vulnerabilities, with those that authorities list",
+                false => "Exploited vulnerabilities that CISA and ENISA do not list",
+            },
+            catalog_version: format!("{}.{digest}", released_at.format("%Y.%m.%d")),
+            date_released: released_at.format("%FT%T%.3fZ").to_string(),
+            count: vulnerabilities.len(),
+            vulnerabilities,
+        })
     }
 }
 
@@ -61,10 +69,24 @@ impl<'a> CisaEntry<'a> {
             required_action: &entry.required_action,
             due_date: entry.due_date.unwrap_or(entry.date_added),
             known_ransomware_campaign_use: &entry.known_ransomware_campaign_use,
-            notes: credited(&entry.notes, found),
+            notes: notes(entry, found),
             cwes: &entry.cwes,
         }
     }
+}
+
+/// The format has no fields for the rest. CISA too ends its notes with addresses, after semicolons.
+fn notes(entry: &CatalogueEntry, found: &Found) -> String {
+    if !entry.is_ours() {
+        let is_marked = entry.catalogue_name() != "CISA";
+        let mark = is_marked.then(|| format!("Listed by {}. ", entry.catalogue_name()));
+        return (mark.unwrap_or_default() + &entry.notes).trim().to_owned();
+    }
+    let seen = entry.last_seen.map(|day| format!(" Last seen {day}.")).unwrap_or_default();
+    let score = entry.details.cvss_score.map(|score| format!(" CVSS {score:.1}."));
+    let words = credited(&format!("{}{seen}{}", entry.notes, score.unwrap_or_default()), found);
+    let links = entry.details.evidence_links.iter().map(|link| link.url.as_str());
+    Vec::from_iter([words.as_str()].into_iter().chain(links)).join(" ; ")
 }
 
 pub(super) fn csv(found: &Found) -> io::Result<Vec<u8>> {

@@ -1,4 +1,4 @@
-//! The catalogue in the formats that other programs read. No I/O.
+//! The catalogue in the formats that other programs read.
 
 mod bcp07;
 mod cisa;
@@ -9,7 +9,9 @@ use chrono::{DateTime, Utc};
 pub use cisa::CisaCatalogue;
 pub use own::{Document, Item, References};
 
-use crate::catalogue::Found;
+use sqlx::PgPool;
+
+use crate::catalogue::{self, Found, Search};
 
 /// A file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
@@ -27,15 +29,39 @@ pub enum Format {
     Bcp07,
 }
 
-impl Format {
-    /// The entries as a file.
-    pub fn render(self, found: &Found, now: DateTime<Utc>) -> std::io::Result<Vec<u8>> {
-        match self {
-            Self::Json => json_line(&Document::new(found, now)),
-            Self::Csv => own::csv(found, now),
-            Self::CisaJson => json_line(&CisaCatalogue::new(found, now)),
-            Self::CisaCsv => cisa::csv(found),
-            Self::Bcp07 => {
+/// A file that is ready to be written.
+#[derive(Debug)]
+pub struct Export {
+    format: Format,
+    found: Found,
+    is_combined: bool,
+    released_at: DateTime<Utc>,
+}
+
+impl Export {
+    /// Reads the entries in one snapshot. The formats that others defined have one row for each CVE.
+    pub async fn read(pool: &PgPool, search: Search, format: Format) -> sqlx::Result<Self> {
+        let one_row_per_cve = !matches!(format, Format::Json | Format::Csv);
+        let search = Search { one_row_per_cve, ..search };
+        let mut snapshot = pool.begin_with(database::SNAPSHOT).await?;
+        let found = catalogue::search(&mut *snapshot, &search).await?;
+        let released_at = match format {
+            Format::CisaJson => catalogue::released_at(&mut *snapshot, &search).await?,
+            _ => DateTime::default(),
+        };
+        snapshot.commit().await?;
+        Ok(Self { format, found, is_combined: search.sources.len() > 1, released_at })
+    }
+
+    /// The file's bytes.
+    pub fn render(&self, now: DateTime<Utc>) -> std::io::Result<Vec<u8>> {
+        let found = &self.found;
+        match self.format {
+            Format::Json => json_line(&Document::new(found, now)),
+            Format::Csv => own::csv(found, now),
+            Format::CisaJson => json_line(&CisaCatalogue::new(self)?),
+            Format::CisaCsv => cisa::csv(found),
+            Format::Bcp07 => {
                 let assertions = found.entries.iter().map(|one| bcp07::assertion(one, found));
                 Ok(assertions.map(|one| json_line(&one)).collect::<Result<Vec<_>, _>>()?.concat())
             }

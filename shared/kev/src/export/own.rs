@@ -115,10 +115,19 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
         "lastEvaluatedAt",
         "epss",
         "epssPercentile",
+        "lastSeen",
+        "cvssScore",
+        "fixStatus",
+        "fixVersions",
+        "fixUrl",
+        "affectedProducts",
+        "evidenceLinks",
+        "nameFrom",
     ];
     let time = |time: DateTime<Utc>| time.format("%FT%TZ").to_string();
     let rows = found.entries.iter().map(|entry| {
-        let item = Item::on(now.date_naive(), entry);
+        let (item, details) = (Item::on(now.date_naive(), entry), &entry.details);
+        let fix = details.fix.as_ref();
         [
             entry.cve_id.clone(),
             entry.source.clone(),
@@ -140,6 +149,14 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
             or_blank(entry.last_evaluated_at.map(time)),
             or_blank(entry.epss.epss),
             or_blank(entry.epss.epss_percentile),
+            or_blank(entry.last_seen),
+            or_blank(details.cvss_score),
+            or_blank(fix.map(|fix| fix.status)),
+            or_blank(fix.map(|fix| fix.versions.join("|"))),
+            or_blank(fix.and_then(|fix| fix.url.as_ref())),
+            Vec::from_iter(details.affected_products.iter().map(|it| it.product.as_str())).join("|"),
+            Vec::from_iter(details.evidence_links.iter().map(|link| link.url.as_str())).join("|"),
+            or_blank(details.name_from.as_ref()),
         ]
     });
     sheet::write(headings, rows)

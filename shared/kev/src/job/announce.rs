@@ -7,7 +7,11 @@ use serde_json::json;
 use sqlx::PgConnection;
 
 use super::{KevDetails, KevJob, Settings, prune::Pruned, shard::Quarantined};
-use crate::{CatalogueEntry, ChangeKind, store};
+use crate::{
+    CatalogueEntry, ChangeKind,
+    freshness::{self, Gap},
+    store,
+};
 
 /// Three such lists fit in one notification.
 const MOST_NAMED: usize = 120;
@@ -37,26 +41,13 @@ pub(super) async fn gaps_in_feeds(
     transaction: &mut PgConnection,
     now: DateTime<Utc>,
 ) -> sqlx::Result<Vec<String>> {
-    let mut gaps =
-        Vec::from_iter(store::baseline::stale_feeds(transaction, now).await?.iter().map(stale));
-    for authority in ["CISA", "enisa"] {
-        if !store::baseline::has_list(transaction, authority).await? {
-            gaps.push(format!(
-                "{}'s list is not stored, so some of its entries may be listed here",
-                authority.to_uppercase()
-            ));
-        }
-    }
-    Ok(gaps)
-}
-
-fn stale((feed, refreshed_at): &(String, Option<DateTime<Utc>>)) -> String {
-    match refreshed_at {
-        Some(time) => {
-            format!("the {feed} feed is stale: it was last synced on {}", time.format("%F"))
-        }
-        None => format!("the {feed} feed is stale: it has never been synced whole"),
-    }
+    let gaps = freshness::gaps_in_feeds(transaction, now).await?;
+    Ok(Vec::from_iter(gaps.into_iter().filter_map(|gap| match gap {
+        Gap::NoList(_) => Some(format!("{gap}, so some of its entries may be listed here")),
+        // A run on files that were imported by hand has done all that it was asked to.
+        Gap::OldList(..) => None,
+        _ => Some(gap.to_string()),
+    })))
 }
 
 /// A completion also accounts for the partial and superseded runs since the last one.

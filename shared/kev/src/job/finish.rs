@@ -87,14 +87,17 @@ pub(super) async fn finish(
         || !total.quarantined.is_empty()
         || !gaps.is_empty();
     warnings.extend(gaps);
-    let (mut lines, mut objects) = (Vec::new(), Vec::new());
+    let (mut lines, mut alerts, mut objects) = (Vec::new(), Vec::new(), Vec::new());
     if !run.dry_run {
         lines = announce::lines(transaction, &details, is_complete).await?;
+        if is_complete {
+            alerts = crate::watch::announce(transaction, run.id).await?;
+        }
         if has_archive {
             objects = announce::objects(transaction, run, &total.quarantined, is_complete).await?;
         }
     }
-    Ok(Report { details, value: qualified, warnings, amber, lines, objects })
+    Ok(Report { details, value: qualified, warnings, amber, lines, alerts, objects })
 }
 
 fn add_up(mut total: Outcome, shard: Outcome) -> Outcome {

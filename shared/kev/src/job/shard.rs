@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use advisory::CveId;
 use chrono::{DateTime, Utc};
 use database::{Database, isolate};
-use entry::{Entry, Texts};
+use entry::{Entry, Judged, Texts};
 use fanout::{Applied, Run};
-use rule::{Evidence, Readings, ReasonCounts, Reasons, Verdict, evaluate};
+use rule::{ReasonCounts, Reasons};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sqlx::{PgConnection, types::Json};
@@ -17,12 +17,6 @@ use crate::{
     Change, ChangeKind,
     store::{self, evidence::Depth},
 };
-
-/// A CVE with the rule's verdict on its evidence.
-pub(super) struct Judged {
-    pub(super) evidence: Evidence,
-    pub(super) verdict: Verdict,
-}
 
 /// What a shard read.
 pub struct Gathered {
@@ -77,10 +71,7 @@ pub(super) async fn judge(
         Box::pin(store::evidence::read(c, cves, depth, now))
     })
     .await?;
-    let judged = read.done.into_iter().flatten().map(|evidence| {
-        let verdict = evaluate(&Readings::of(&evidence, policy, now), policy);
-        Judged { evidence, verdict }
-    });
+    let judged = read.done.into_iter().flatten().map(|evidence| Judged::new(evidence, policy, now));
     Ok((judged.collect(), read.rejected.into_iter().map(Quarantined::unread).collect()))
 }
 
@@ -133,11 +124,10 @@ pub(super) async fn apply(
     for one in &judged {
         let cve = &one.evidence.cve;
         let standing = &standings[cve];
-        let verdict = one.verdict.clone().unless_suppressed(standing.is_suppressed);
-        let entry = texts.get(cve).and_then(|Json(texts)| {
+        let entry = texts.get(cve).filter(|_| !standing.is_suppressed).and_then(|Json(texts)| {
             Entry::compose(
                 CveId::canonical(cve, run.started_at.into()).ok()?,
-                &verdict,
+                one,
                 texts,
                 standing.dates(),
                 &run.settings.policy,

@@ -41,19 +41,6 @@ pub(crate) async fn stored_reasons(connection: &mut PgConnection) -> sqlx::Resul
         .collect())
 }
 
-/// Each feed that the sync has failed to keep current, with when it last was.
-pub(crate) async fn stale_feeds(
-    connection: &mut PgConnection,
-    now: DateTime<Utc>,
-) -> sqlx::Result<Vec<(String, Option<DateTime<Utc>>)>> {
-    sqlx::query_as(
-        "SELECT kind, refreshed_at FROM kevctl_feed_status WHERE stale_at <= $1 ORDER BY 1",
-    )
-    .bind(now)
-    .fetch_all(connection)
-    .await
-}
-
 /// Whether any of an authority's entries is stored.
 pub(crate) async fn has_list(connection: &mut PgConnection, authority: &str) -> sqlx::Result<bool> {
     let query = sqlx::query_scalar(

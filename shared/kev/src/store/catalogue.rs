@@ -1,11 +1,12 @@
 //! Reading the published catalogue, always through the views that withhold.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use rule::Reason;
 use serde::{Deserialize, Serialize};
 use sqlx::{FromRow, PgExecutor, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
+use super::pattern::matching;
 pub use super::published::{CatalogueEntry, Epss};
 
 /// Whose catalogue a row is from.
@@ -51,12 +52,14 @@ pub enum Sort {
     Due,
     /// By year, then by number.
     Cve,
-    /// The most recently listed first.
+    /// The most recently listed first, and within a day the last attacked.
     Listed,
     /// By vendor, then by product.
     Vendor,
     /// The highest EPSS score first, and those with none last.
     Epss,
+    /// The most recently attacked first.
+    Seen,
 }
 
 /// Which entries to read. Every part that is set must hold; text matches in any case, and dates
@@ -65,15 +68,17 @@ pub enum Sort {
 pub struct Search {
     /// None means this catalogue only.
     pub sources: Vec<Source>,
-    /// The whole id.
-    pub cve: Option<String>,
+    /// Leaves out ENISA's entry where CISA has one.
+    pub one_row_per_cve: bool,
+    /// Any of these whole ids.
+    pub cves: Option<Vec<String>>,
     /// Any of these.
     pub reasons: Vec<Reason>,
     /// Every one of the reasons, rather than any.
     pub needs_all_reasons: bool,
-    /// Part of the vendor's name.
+    /// Part of the name of an affected product's vendor.
     pub vendor: Option<String>,
-    /// Part of the product's name.
+    /// Part of an affected product's name.
     pub product: Option<String>,
     /// Words that must each be in the id, vendor, product or name.
     pub words: Option<String>,
@@ -81,6 +86,8 @@ pub struct Search {
     pub since: Option<NaiveDate>,
     /// The latest.
     pub until: Option<NaiveDate>,
+    /// The earliest day of first listing.
+    pub listed_since: Option<NaiveDate>,
     /// The earliest due date.
     pub due_after: Option<NaiveDate>,
     /// The latest.
@@ -91,6 +98,33 @@ pub struct Search {
     pub limit: Option<u32>,
     /// How many to pass over.
     pub offset: u32,
+}
+
+impl Search {
+    fn source_names(&self) -> Vec<&'static str> {
+        let sources = if self.sources.is_empty() { &[Source::Vulnetix] } else { &*self.sources };
+        sources.iter().map(Into::into).collect()
+    }
+}
+
+/// An authority whose entries can be added to ours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[expect(missing_docs, reason = "the agencies' names")]
+pub enum Authority {
+    Cisa,
+    Enisa,
+}
+
+impl Authority {
+    /// This catalogue and theirs.
+    pub fn with_ours(authorities: &[Self]) -> Vec<Source> {
+        let theirs = authorities.iter().map(|authority| match authority {
+            Self::Cisa => Source::Cisa,
+            Self::Enisa => Source::Enisa,
+        });
+        [Source::Vulnetix].into_iter().chain(theirs).collect()
+    }
 }
 
 /// Part of what a search matches.
@@ -106,17 +140,17 @@ pub struct Found {
 
 /// Reads the entries and their total in one snapshot.
 pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Result<Found> {
-    let sources = if search.sources.is_empty() { &[Source::Vulnetix] } else { &*search.sources };
+    let sources = search.source_names();
     let midnight = |day: NaiveDate| day.and_time(Default::default()).and_utc().timestamp();
     let end_of = |day| midnight(day) + 86_399;
     let rows = sqlx::query(include_str!("search.sql"))
-        .bind(Vec::from_iter(sources.iter().map(<&str>::from)))
-        .bind(search.cve.as_deref().map(advisory::normalise))
+        .bind(&sources)
+        .bind(search.cves.as_ref().map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))))
         .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
         .bind(search.needs_all_reasons)
-        .bind(search.vendor.as_deref().map(str::trim))
-        .bind(search.product.as_deref().map(str::trim))
-        .bind(search.words.as_deref().map(|words| Vec::from_iter(words.split_whitespace())))
+        .bind(search.vendor.as_deref().map(matching))
+        .bind(search.product.as_deref().map(matching))
+        .bind(search.words.as_deref().map(|words| Vec::from_iter(words.split_whitespace().map(matching))))
         .bind(search.since.map(midnight))
         .bind(search.until.map(end_of))
         .bind(search.due_after.map(midnight))
@@ -124,6 +158,8 @@ pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Res
         .bind(search.sort.to_string())
         .bind(search.limit.map(i64::from))
         .bind(i64::from(search.offset))
+        .bind(search.listed_since.map(midnight))
+        .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
         .persistent(false)
         .fetch_all(executor)
         .await?;
@@ -134,6 +170,16 @@ pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Res
         attributions: credits((first.try_get("has_vulncheck")?, first.try_get("has_epss")?)),
         entries: rows.iter().filter(is_entry).map(FromRow::from_row).collect::<Result<_, _>>()?,
     })
+}
+
+/// When the catalogues that a search reads last changed, whatever its filters.
+pub(crate) async fn released_at(
+    executor: impl PgExecutor<'_>,
+    search: &Search,
+) -> sqlx::Result<DateTime<Utc>> {
+    let query = sqlx::query_scalar(include_str!("released.sql")).bind(search.source_names());
+    let seconds: Option<i64> = query.persistent(false).fetch_one(executor).await?;
+    Ok(seconds.and_then(super::time).unwrap_or_default())
 }
 
 /// Every served entry, newest first.

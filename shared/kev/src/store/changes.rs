@@ -18,6 +18,12 @@ pub struct Event {
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub change: Change,
+    /// The entry's vendor: as it is now, or as the history last had it. Null if it was never listed.
+    pub vendor_project: Option<String>,
+    /// Its product, likewise.
+    pub product: Option<String>,
+    /// Its name, likewise.
+    pub vulnerability_name: Option<String>,
     /// Absent where no run made the change.
     pub run_id: Option<RunId>,
     /// When.
@@ -56,10 +62,12 @@ pub struct Events {
 /// Reads a stretch of the history.
 pub async fn read(executor: impl PgExecutor<'_>, window: &Window) -> sqlx::Result<Events> {
     let mut changes: Vec<Event> = sqlx::query_as(
-        "SELECT * FROM kevctl_kev_event
+        r#"SELECT id, cve_id, kind, reasons, cause, run_id, occurred_at, coalesce(k."vendorProject", e.vendor_project) AS vendor_project,
+                coalesce(k.product, e.product) AS product, coalesce(k."vulnerabilityName", e.vulnerability_name) AS vulnerability_name
+         FROM kevctl_kev_event e LEFT JOIN "Kev" k ON k."cveID" = cve_id AND k.source = 'vulnetix'
          WHERE id > $1 AND ($2::bigint IS NULL OR id < $2) AND ($3::text IS NULL OR cve_id = $3)
            AND ($4::date IS NULL OR occurred_at >= $4::timestamp AT TIME ZONE 'UTC')
-         ORDER BY CASE WHEN $5 THEN id END DESC, id LIMIT $6 + 1",
+         ORDER BY CASE WHEN $5 THEN id END DESC, id LIMIT $6 + 1"#,
     )
     .bind(window.after)
     .bind(window.before)

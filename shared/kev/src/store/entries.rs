@@ -1,9 +1,9 @@
 //! The stored entries. Only rows whose source is `vulnetix` are ever touched.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use advisory::CveId;
-use entry::{Entry, FixedDates};
+use entry::{AffectedProduct, Entry, FixedDates};
 use rule::{Path, Reasons};
 use sqlx::{PgConnection, PgPool};
 
@@ -93,6 +93,11 @@ pub(crate) async fn upsert(
     let texts = |of: fn(&Entry) -> &str| Vec::from_iter(entries.iter().map(of));
     let made = |of: fn(&Entry) -> String| Vec::from_iter(entries.iter().map(of));
     let times = |of: fn(&Entry) -> i64| Vec::from_iter(entries.iter().map(of));
+    let lines = |of: fn(&AffectedProduct) -> Option<&str>| {
+        let names = entries.iter().map(|it| BTreeSet::from_iter(it.details.affected_products.iter().filter_map(of)));
+        Vec::from_iter(names.map(|names| Vec::from_iter(names).join("\n")))
+    };
+    let details = entries.iter().map(|entry| serde_json::to_string(&entry.details));
     sqlx::query(include_str!("upsert.sql"))
         .bind(now)
         .bind(texts(|entry| entry.cve.as_str()))
@@ -100,7 +105,7 @@ pub(crate) async fn upsert(
         .bind(texts(|entry| &entry.product))
         .bind(texts(|entry| &entry.name))
         .bind(texts(|entry| &entry.description))
-        .bind(texts(|entry| entry.required_action))
+        .bind(texts(|entry| &entry.required_action))
         .bind(texts(|entry| entry.ransomware))
         .bind(texts(|entry| &entry.notes))
         .bind(made(|entry| entry.cwes.join(",")))
@@ -110,6 +115,10 @@ pub(crate) async fn upsert(
         .bind(times(|entry| entry.due_date))
         .bind(times(|entry| entry.first_listed_at))
         .bind(made(|entry| Vec::from_iter(entry.sources.iter().map(<&str>::from)).join(",")))
+        .bind(details.collect::<Result<Vec<_>, _>>().map_err(|error| sqlx::Error::Encode(error.into()))?)
+        .bind(Vec::from_iter(entries.iter().map(|entry| entry.last_seen)))
+        .bind(lines(|affected| affected.vendor.as_deref()))
+        .bind(lines(|affected| Some(&affected.product)))
         .execute(transaction)
         .await?;
     Ok(())

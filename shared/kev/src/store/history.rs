@@ -74,8 +74,13 @@ pub(crate) async fn append(
     }
     take_turn(transaction).await?;
     sqlx::query(
-        r#"INSERT INTO kevctl_kev_event (cve_id, kind, reasons, cause, run_id, occurred_at)
-           SELECT *, $2, $3 FROM jsonb_to_recordset($1) AS change ("cveId" text, kind text, reasons text[], cause text)"#,
+        r#"INSERT INTO kevctl_kev_event (cve_id, kind, reasons, cause, vendor_project, product, vulnerability_name, run_id, occurred_at)
+           SELECT *, $2, $3 FROM jsonb_to_recordset($1) AS change ("cveId" text, kind text, reasons text[], cause text)
+           LEFT JOIN LATERAL (
+               SELECT "vendorProject", product, "vulnerabilityName" FROM "Kev" WHERE "cveID" = "cveId" AND source = 'vulnetix'
+               UNION ALL (SELECT vendor_project, product, vulnerability_name FROM kevctl_kev_event
+                          WHERE cve_id = "cveId" ORDER BY id DESC LIMIT 1)
+               LIMIT 1) names ON true"#,
     )
     .bind(Json(changes))
     .bind(run)

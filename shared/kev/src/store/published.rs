@@ -3,11 +3,11 @@
 use std::hash::{Hash, Hasher};
 
 use chrono::{DateTime, NaiveDate, Utc};
-use entry::UNKNOWN;
+use entry::{Details, UNKNOWN};
 use rule::{Path, Reasons, Source};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use sqlx::{FromRow, Row, postgres::PgRow};
+use sqlx::{FromRow, Row, postgres::PgRow, types::Json};
 use utoipa::ToSchema;
 
 /// An entry as readers are given it.
@@ -36,6 +36,10 @@ pub struct CatalogueEntry {
     pub path: Option<Path>,
     #[serde(flatten)]
     pub epss: Epss,
+    /// The day of the latest evidence of attack.
+    pub last_seen: Option<NaiveDate>,
+    #[serde(flatten)]
+    pub details: Details,
     pub first_listed_at: DateTime<Utc>,
     pub last_evaluated_at: Option<DateTime<Utc>>,
 }
@@ -97,8 +101,22 @@ impl CatalogueEntry {
         let (vendor, product) = (self.vendor_project.as_str(), self.product.as_str());
         match (vendor, product) {
             (name, UNKNOWN) | (UNKNOWN, name) => name.to_owned(),
-            _ if product.to_lowercase().starts_with(&vendor.to_lowercase()) => product.to_owned(),
-            _ => format!("{vendor} {product}"),
+            _ => entry::vendor_and_product(vendor, product),
+        }
+    }
+
+    /// Whether it is this catalogue's own.
+    pub fn is_ours(&self) -> bool {
+        self.source == "vulnetix"
+    }
+
+    /// Its catalogue's name as people write it.
+    pub fn catalogue_name(&self) -> &str {
+        match self.source.as_str() {
+            "vulnetix" => "kevctl",
+            "enisa" => "ENISA",
+            "vulncheck" => "VulnCheck",
+            other => other,
         }
     }
 }
@@ -127,6 +145,8 @@ impl FromRow<'_, PgRow> for CatalogueEntry {
             evidence_sources: sources.iter().filter_map(|name| name.parse().ok()).collect(),
             path: row.try_get::<Option<&str>, _>("path")?.and_then(|name| name.parse().ok()),
             epss: Epss::from_row(row)?,
+            last_seen: time("last_seen")?.map(|seen| seen.date_naive()),
+            details: row.try_get::<Option<Json<_>>, _>("details")?.unwrap_or_default().0,
             first_listed_at: time("first_listed_at")?.unwrap_or_default(),
             last_evaluated_at: time("last_evaluated_at")?,
         })

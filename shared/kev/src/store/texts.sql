@@ -4,21 +4,19 @@ SELECT c.cve, json_build_object(
     'records', ARRAY(SELECT json_build_array(source, title, "affectedVendor", "affectedProduct")
                      FROM "CVEMetadata" WHERE "cveId" = c.cve),
     'bountyTitles', ARRAY(SELECT title FROM "BugBountySubmission" WHERE "cveId" = c.cve AND title IS NOT NULL),
-    'references', ARRAY(SELECT json_build_array(type, title, "vlTitle") FROM "CVEMetadataReferences"
-                        WHERE "cveId" = c.cve AND (title IS NOT NULL OR "vlTitle" IS NOT NULL)),
+    'references', ARRAY(SELECT json_build_array(type, title, "vlTitle", url) FROM "CVEMetadataReferences" WHERE "cveId" = c.cve),
     'snortMessages', ARRAY(SELECT r.msg FROM "SnortRuleCVE" j JOIN "SnortRule" r ON r.uuid = j."snortRuleUuid"
                            WHERE j."cveId" = c.cve AND NOT r.disabled AND r.msg IS NOT NULL),
     'descriptions', ARRAY(SELECT json_build_array(lang, value) FROM "CVEDescription" WHERE "cveId" = c.cve),
-    'affected', ARRAY(SELECT json_build_array("containerType", source, vendor, product, "packageName")
-                      FROM "CVEAffected" WHERE "cveId" = c.cve),
+    'affected', ARRAY(SELECT json_build_array("containerType", source, vendor, product, "packageName",
+                                 ARRAY(SELECT json_build_array(version, status, "lessThan", "lessThanOrEqual")
+                                       FROM "CVEAffectedVersion" WHERE "affectedId" = a.uuid))
+                      FROM "CVEAffected" a WHERE "cveId" = c.cve),
     'sensor', (SELECT json_build_array(vendor, product) FROM "ShadowserverExploitedVulnerability" WHERE "cveId" = c.cve),
     'weaknesses', ARRAY(SELECT "cweId" FROM "CVEProblemType" WHERE "cveId" = c.cve AND "cweId" IS NOT NULL),
+    'cna', (SELECT supplement FROM kevctl_supplement WHERE cve_id = c.cve AND feed = 'cve'),
+    'microsoft', (SELECT supplement FROM kevctl_supplement WHERE cve_id = c.cve AND feed = 'msrc'),
     'isRansomwareElsewhere', EXISTS (SELECT FROM "Kev" WHERE "cveID" = c.cve AND source <> 'vulnetix'
-                                     AND lower(trim("knownRansomwareCampaignUse")) = 'known' OFFSET 0),
-    -- A bound of "*" means every later version, so it names no fix.
-    'hasFix', EXISTS (SELECT FROM "CVEAffected" a JOIN "CVEAffectedVersion" v ON v."affectedId" = a.uuid
-                      WHERE a."cveId" = c.cve
-                        AND (v.status = 'unaffected' OR v."lessThan" NOT IN ('', '*') OR v."lessThanOrEqual" NOT IN ('', '*'))
-                      OFFSET 0)
+                                     AND lower(trim("knownRansomwareCampaignUse")) = 'known' OFFSET 0)
 ) AS texts
 FROM unnest((SELECT $1::text[])) c (cve)

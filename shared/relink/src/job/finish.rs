@@ -90,7 +90,7 @@ pub(super) async fn finish(
         amber: !warnings.is_empty(),
         warnings,
         lines,
-        objects: Vec::new(),
+        alerts: Vec::new(), objects: Vec::new(),
     })
 }
 

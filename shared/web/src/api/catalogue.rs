@@ -7,15 +7,17 @@ use axum::{
 };
 use chrono::Utc;
 use kev::{
-    catalogue::{self, Search, Source},
+    catalogue::{self, Search},
     changes::{Events, Window},
     export::{Document, Format},
 };
-use rule::Reason;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::downloads;
+use super::{
+    downloads,
+    filter::{Filter, Filtered},
+};
 use crate::{
     App,
     error::Failure,
@@ -31,31 +33,16 @@ pub(super) enum Encoding {
     Csv,
 }
 
-#[derive(Default, PartialEq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Mode {
-    #[default]
-    Any,
-    All,
-}
-
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Entries {
     /// CSV is always whole.
     format: Encoding,
-    /// Only entries with these reasons.
-    reason: Vec<Reason>,
-    /// Whether an entry needs any of the reasons, or all.
-    mode: Mode,
     /// Adds each entry's Snort rules, Nuclei templates and Metasploit modules.
     #[serde(alias = "include-references")]
     #[param(pattern = "^(0|1|true|false)$")]
     include_references: Option<String>,
-    /// The authorities whose entries to add.
-    #[param(pattern = "^(cisa|enisa)(,(cisa|enisa))*$")]
-    include: Option<String>,
     #[param(minimum = 1, maximum = 5000, default = 1000)]
     limit: Option<u32>,
     #[param(maximum = 4294967295u32)]
@@ -63,33 +50,20 @@ pub(super) struct Entries {
 }
 
 /// The catalogue, newest first.
-#[utoipa::path(get, path = "/v2/vulnetix-kev", params(Entries), responses(
+#[utoipa::path(get, path = "/v2/vulnetix-kev", params(Entries, Filter), responses(
     (status = 200, description = "The entries.", content((Document = "application/json"), (String = "text/csv")))))]
 pub(super) async fn entries(
     State(app): State<App>,
-    Query(asked): Query<Entries>,
+    Filtered(search, asked): Filtered<Entries>,
 ) -> Result<Response, Failure> {
     let wants_references = match asked.include_references.as_deref() {
         None | Some("0" | "false") => false,
         Some("1" | "true") => true,
         Some(_) => return Err(Failure::bad_request("includeReferences: it must be 1 or 0")),
     };
-    let mut search = Search {
-        sources: vec![Source::Vulnetix],
-        reasons: asked.reason,
-        needs_all_reasons: asked.mode == Mode::All,
-        ..Search::default()
-    };
-    for name in asked.include.iter().flat_map(|names| names.split(',')) {
-        search.sources.push(match name.to_ascii_lowercase().as_str() {
-            "cisa" => Source::Cisa,
-            "enisa" => Source::Enisa,
-            _ => return Err(Failure::bad_request("include: it must be cisa, enisa or cisa,enisa")),
-        });
-    }
     let limit = params::limit(asked.limit, 1000, 5000)?;
     if asked.format == Encoding::Csv {
-        return downloads::file(&app, &search, Format::Csv).await;
+        return downloads::file(&app, search, Format::Csv).await;
     }
     let search = Search { limit: Some(limit), offset: asked.offset, ..search };
     let (found, now) = (catalogue::search(&app.pool, &search).await?, Utc::now());

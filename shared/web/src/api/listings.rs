@@ -26,13 +26,16 @@ const ALL: [Source; 4] = [Source::Cisa, Source::Enisa, Source::Vulncheck, Source
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Filter {
-    cve_id: Option<String>,
+    /// Repeat it, or join ids with commas, for any of several.
+    cve_id: Vec<String>,
     /// Without any, all.
     source: Vec<Source>,
     /// The earliest `dateAdded`.
     since: Option<NaiveDate>,
     /// The latest.
     until: Option<NaiveDate>,
+    /// The earliest `firstListedAt`: what is new since this day.
+    listed_since: Option<NaiveDate>,
     /// The latest `dueDate`.
     due_before: Option<NaiveDate>,
     /// The earliest.
@@ -72,9 +75,13 @@ pub(super) async fn listings(
     Query(asked): Query<Filter>,
 ) -> Result<Response, Failure> {
     let (limit, offset) = (params::limit(asked.limit, 100, 200)?, asked.offset);
+    let ids = asked.cve_id.iter().flat_map(|ids| ids.split(','));
+    let cves = ids.map(|id| Ok(params::cve("cveId", id)?.to_string()));
+    let cves: Vec<String> = cves.collect::<Result<_, Failure>>()?;
     let search = Search {
         sources: if asked.source.is_empty() { ALL.into() } else { asked.source },
-        cve: asked.cve_id.map(|id| params::cve("cveId", &id)).transpose()?.map(|id| id.to_string()),
+        cves: Some(cves).filter(|cves| !cves.is_empty()),
+        listed_since: asked.listed_since,
         vendor: asked.vendor,
         product: asked.product,
         since: asked.since,

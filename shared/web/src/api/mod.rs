@@ -1,8 +1,10 @@
 //! The routes for programs, and the OpenAPI document that is made from them.
 
 pub(crate) mod actions;
+mod atom;
 mod catalogue;
 mod downloads;
+mod filter;
 mod listings;
 mod reviews;
 mod statistics;
@@ -30,7 +32,7 @@ use crate::{App, error::Failure};
         title = "kevctl",
         description = "Exploited vulnerabilities that no authority lists yet, with their evidence."
     ),
-    components(schemas(Failure, Reason, Sort, Source, catalogue::Mode, catalogue::Encoding))
+    components(schemas(Failure, Reason, Sort, Source, filter::Mode, catalogue::Encoding))
 )]
 struct Document;
 
@@ -38,7 +40,7 @@ pub(crate) fn routes() -> Router<App> {
     let (router, mut document) = OpenApiRouter::with_openapi(Document::openapi())
         .routes(routes!(catalogue::entries))
         .routes(routes!(catalogue::changes))
-        .routes(routes!(downloads::atom))
+        .routes(routes!(atom::feed))
         .routes(routes!(downloads::cisa_json))
         .routes(routes!(downloads::cisa_csv))
         .routes(routes!(listings::listings))
@@ -64,7 +66,7 @@ pub(crate) fn routes() -> Router<App> {
     router
         .route("/openapi.json", get(async move || Json(serde_json::json!(*document))))
         // Where a scanner that is given only a host looks for them.
-        .route("/feed.atom", get(downloads::atom))
+        .route("/feed.atom", get(atom::feed))
         .route("/known_exploited_vulnerabilities.json", get(downloads::cisa_json))
         .route("/known_exploited_vulnerabilities.csv", get(downloads::cisa_csv))
 }

@@ -36,7 +36,7 @@ pub(super) async fn page(
 ) -> Result<Response, Failure> {
     let cve = params::cve("the address", &id)?;
     let (search, id) =
-        (Search { cve: Some(cve.to_string()), ..Search::default() }, cve.clone().into());
+        (Search { cves: Some(vec![cve.to_string()]), ..Search::default() }, cve.clone().into());
     let (found, it, exploits) = tokio::try_join!(
         catalogue::search(&app.pool, &search),
         explained(&app, &cve),

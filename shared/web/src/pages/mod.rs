@@ -20,7 +20,7 @@ use axum::{
 };
 use frame::{Frame, Section};
 use maud::html;
-pub(crate) use parts::entry_address;
+pub(crate) use parts::{entry_address, why_address};
 
 use crate::{App, error::Failure};
 

@@ -13,7 +13,7 @@ pub(crate) fn entry_address(cve: &str) -> String {
     format!("/cve/{}", escaped(cve))
 }
 
-pub(super) fn why_address(cve: &str) -> String {
+pub(crate) fn why_address(cve: &str) -> String {
     format!("/why?cve={}", escaped(cve))
 }
 

@@ -10,7 +10,7 @@ use std::{
     io::{self, BufRead},
 };
 
-use advisory::Year;
+use advisory::{Supplement, Year};
 use futures::{FutureExt, io::AllowStdIo};
 use schema::{Container, Document, Product};
 
@@ -108,11 +108,19 @@ fn convert(document: &Document, year: Year) -> Parsed<CveRecord> {
     }
     let statements =
         if state == "PUBLISHED" { statements::of(&program.cve, document) } else { Vec::new() };
-    Ok(vec![CveRecord { program, cisa, statements, revision }])
+    let solutions = containers.cna.solutions.iter().filter_map(|solution| solution.value.get());
+    let mut all = [&containers.cna].into_iter().chain(containers.adp.iter());
+    let supplement = Supplement {
+        solutions: solutions.map(str::to_owned).collect(),
+        is_unsupported: all.any(|it| it.tags.iter().any(|tag| &**tag == "unsupported-when-assigned")),
+        ..Supplement::default()
+    };
+    Ok(vec![CveRecord { program, cisa, statements, supplement, revision }])
 }
 
 fn add_container(advisory: &mut Advisory, container: &Container, kind: &'static str) {
-    if let Some(first) = container.affected.first().filter(|_| advisory.product.is_empty()) {
+    let first = container.affected.iter().find(|product| !product.is_unaffected());
+    if let Some(first) = first.filter(|_| advisory.product.is_empty()) {
         advisory.vendor = first.vendor.clone();
         advisory.product = first.product.clone().or(first.package_name.clone());
     }
@@ -176,11 +184,19 @@ fn affected(product: &Product) -> Affected {
         less_than: range.less_than.clone(),
         less_than_or_equal: range.less_than_or_equal.clone(),
     });
+    // The platform has no column for the default, so it is stored as a version that matches all.
+    let is_needed = !product.default_status.is_empty() && !product.lists_affected();
+    let default = is_needed.then(|| Version {
+        version: Text::new("*"),
+        status: Text::new(&product.default_status.to_ascii_lowercase()),
+        less_than: Text::default(),
+        less_than_or_equal: Text::default(),
+    });
     Affected {
         vendor: product.vendor.clone(),
         product: product.product.clone(),
         package: product.package_name.clone(),
-        versions: versions.collect(),
+        versions: versions.chain(default).collect(),
     }
 }
 

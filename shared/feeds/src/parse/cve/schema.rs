@@ -43,6 +43,7 @@ pub(super) struct Container {
     pub(super) title: Text,
     pub(super) descriptions: List<Description>,
     pub(super) exploits: List<Description>,
+    pub(super) solutions: List<Description>,
     pub(super) tags: List<Text>,
     pub(super) problem_types: List<ProblemType>,
     pub(super) metrics: List<BTreeMap<String, Value>>,
@@ -78,6 +79,7 @@ pub(super) struct Product {
     pub(super) vendor: Text,
     pub(super) product: Text,
     pub(super) package_name: Text,
+    pub(super) default_status: Text,
     pub(super) versions: List<Range>,
 }
 
@@ -104,5 +106,21 @@ pub(super) struct Reference {
 impl Container {
     pub(super) fn is_cisa_s(&self) -> bool {
         self.provider_metadata.short_name.eq_ignore_ascii_case("CISA-ADP")
+    }
+}
+
+impl Product {
+    fn statuses(&self) -> impl Iterator<Item = &Text> {
+        let ranges = self.versions.iter().flat_map(|it| [it].into_iter().chain(it.changes.iter()));
+        ranges.map(|range| &range.status)
+    }
+
+    pub(super) fn lists_affected(&self) -> bool {
+        self.statuses().any(|status| status.eq_ignore_ascii_case("affected"))
+    }
+
+    /// Whether it is named only to say that it is safe.
+    pub(super) fn is_unaffected(&self) -> bool {
+        self.default_status.eq_ignore_ascii_case("unaffected") && !self.lists_affected()
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn of(table: Table, detail: Detail) -> Adapter {
             candidates: Some(r#"SELECT "cveId" FROM "CVEAiInWildExploitation""#.into()),
             selects: vec![Select {
                 first: r#""observedAt""#,
-                link: shown("url"),
+                link: "url",
                 ..rows_of(Source::CuratedReport, "CVEAiInWildExploitation")
             }],
         },
@@ -44,11 +44,11 @@ pub(super) fn of(table: Table, detail: Detail) -> Adapter {
             selects: vec![Select {
                 is_denial: "success IS NOT TRUE".into(),
                 first: r#""observedAt""#,
-                link: shown("url"),
+                link: "url",
                 ..rows_of(Source::CuratedExploit, "CVEAiAssistedExploit")
             }],
         },
-        Table::CrowdSecSightings => crowdsec(detail),
+        Table::CrowdSecSightings => crowdsec(),
         Table::ShadowserverSummaries => Adapter {
             watched: &["ShadowserverExploitedVulnerability"],
             candidates: Some(r#"SELECT "cveId" FROM "ShadowserverExploitedVulnerability""#.into()),
@@ -56,7 +56,8 @@ pub(super) fn of(table: Table, detail: Detail) -> Adapter {
                 measure: "field.count",
                 words: "field.words",
                 first: r#""createdAt""#,
-                last: shown(r#""updatedAt""#),
+                // The row is rewritten every day, whether or not anything was seen on it.
+                last: r#"CASE WHEN count1d > 0 THEN "updatedAt" END"#,
                 ..Select::new(
                     "field.source",
                     format!(
@@ -76,6 +77,8 @@ pub(super) fn of(table: Table, detail: Detail) -> Adapter {
             candidates: Some(each_cve_in("ShadowserverTimeSeries", "true")),
             selects: vec![Select {
                 days: "series.days",
+                last: r#"SELECT max(day) FROM "ShadowserverTimeSeries"
+                         WHERE "cveId" = c.cve AND count IS DISTINCT FROM 0 AND day BETWEEN $4 AND $5"#,
                 ..Select::of(
                     Source::ShadowserverDays,
                     r#"(SELECT array_agg(day) AS days FROM (
@@ -152,7 +155,7 @@ fn each_cve_in(table: &str, condition: &str) -> String {
     )
 }
 
-fn crowdsec(detail: Detail) -> Adapter {
+fn crowdsec() -> Adapter {
     let believed = r#"FROM "CrowdSecSighting" WHERE "cveId" = c.cve AND "falsePositivesCount" = 0"#;
     let attacks = format!(
         r#"(SELECT count(*) AS addresses,
@@ -169,7 +172,7 @@ fn crowdsec(detail: Detail) -> Adapter {
             Select {
                 measure: "addresses",
                 first: "first",
-                last: detail.shown("last"),
+                last: "last",
                 ..Select::of(Source::Crowdsec, attacks)
             },
             Select {
@@ -200,9 +203,9 @@ fn references(detail: Detail) -> Adapter {
     );
     let select = Select {
         id: detail.shown("artefact.id"),
-        words: detail.shown("coalesce(r.title, entry.name)"),
+        words: "CASE WHEN artefact.id = r.\"exploitDbId\" THEN coalesce(r.title, entry.name) ELSE r.title END",
         first: detail.shown("entry.published"),
-        link: detail.shown("url"),
+        link: "url",
         ..Select::new("artefact.source", from)
     };
     Adapter { watched: &["CVEMetadataReferences"], candidates: None, selects: vec![select] }

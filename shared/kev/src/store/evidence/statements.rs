@@ -18,7 +18,7 @@ pub(super) static TO_SHOW: LazyLock<String> = LazyLock::new(|| observations(Deta
 pub(super) static ARTEFACTS: LazyLock<String> = LazyLock::new(|| {
     let (detail, is_artefact) = (Detail::ToShow, |source: Source| !source.makes_candidates());
     let selects = adapters(is_artefact, detail).flat_map(|adapter| adapter.selects);
-    let others = for_each_cve(selects.chain(own(is_artefact, detail)), detail);
+    let others = for_each_cve(selects.chain(own(is_artefact)), detail);
     format!("{others} UNION ALL {}", exploits::artefacts())
 });
 
@@ -60,7 +60,7 @@ pub(super) static STORES_WITH_ROWS: LazyLock<String> = LazyLock::new(|| {
 
 fn observations(detail: Detail) -> String {
     let selects = adapters(|_| true, detail).flat_map(|adapter| adapter.selects);
-    for_each_cve(selects.chain([exploits::select(detail)]).chain(own(|_| true, detail)), detail)
+    for_each_cve(selects.chain([exploits::select(detail)]).chain(own(|_| true)), detail)
 }
 
 fn adapters(is_wanted: fn(Source) -> bool, detail: Detail) -> impl Iterator<Item = Adapter> {
@@ -77,7 +77,7 @@ fn own_names(is_wanted: fn(Source) -> bool) -> Option<String> {
     Some(sql_list(own.map(|(source, _)| source))).filter(|names| !names.is_empty())
 }
 
-fn own(is_wanted: fn(Source) -> bool, detail: Detail) -> Option<Select> {
+fn own(is_wanted: fn(Source) -> bool) -> Option<Select> {
     let from = format!(
         "kevctl_observation WHERE cve_id = c.cve AND source IN ({})",
         own_names(is_wanted)?
@@ -86,7 +86,7 @@ fn own(is_wanted: fn(Source) -> bool, detail: Detail) -> Option<Select> {
         is_denial: "is_denial".into(),
         measure: "measure",
         first: "first_at",
-        last: detail.shown("last_at"),
+        last: "last_at",
         words: "words",
         author: "author",
         link: "link",

@@ -1,0 +1,144 @@
+//! The versions that bound a flaw, from words. Where a form could mean two things, it is not read.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::bounds::Bounds;
+
+/// Longer than any real description, and short enough that a hostile one costs nothing.
+const MAX_READ_BYTES: usize = 8000;
+
+const NUMBER: &str = r"[a-z]{0,3}\d[0-9a-z._+*-]*(?:\([0-9a-z.]+\)[0-9a-z]*)?";
+const SUFFIX: &str = r"(?: (?:pl|sp|rp|cu|hf|mr|fp|p|u|r|rc|beta|build|update|rev|hot ?fix|(?:security )?patch|service pack)[ .-]?\d[0-9a-z._-]*)*";
+const NOUN: &str = r"(?:(?:the )?(?:(?:firmware|software|fixed|patched|latest) )?(?:versions?|releases?|builds?|firmware|ver\.?|v\.?)[: ]*)?";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?i-u){text}")).expect("a valid pattern")
+}
+
+/// Words that lead to versions. Each group's name says how they bound the flaw.
+static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?<before_excluding>\bup to,? \(?(?:but not including|but excluding|excluding),?\)? )",
+        r"|(?<through>\b(?:through|thru|(?:up to|prior to|before),? \(?(?:and )?including,?\)?|(?:before|prior to|less than) or equal to|up to) |<= ?|=< ?)",
+        r"|(?<before>\b(?:before|prior to|(?:earlier|lower|less|older) than|below) |< ?)",
+        r"|(?<fixed>\b(?:fixed|patched|addressed|resolved|remediated) (?:in|with|as of) |\b(?:fixed|patched) versions? (?:is |are )?)",
+        r"|(?<upgrade>\b(?:upgrad|updat)(?:e|ing) (?:[\w-]+ ){0,3}?to )",
+    ))
+});
+
+/// The next version of a list, with any words between it and the last.
+static ITEM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"^(?<joint>(?: \([^()]{{1,30}}\))?(?:,? (?:and|or|&|and/or) |, ?| ?/ ?))?(?<product>(?-i:(?:[a-z]{{0,7}}[A-Z][\w.-]*[a-zA-Z] ){{0,4}}?))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})"
+    ))
+});
+
+/// Words that follow a version.
+static TRAIL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"\b(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})(?:,? \(?(?:and|or|&) (?:all )?(?<earlier>earlier|prior|below|before|lower|older|previous)\b(?<goes_on> to\b| than\b| v?\d)?| (?<fixes>fixes|patches|(?:contains|has|includes) (?:a|the) (?:patch|fix))\b)"
+    ))
+});
+
+static RANGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"\d\.[0-9a-z.]+ (?:to|-) (?<version>{NUMBER}{SUFFIX})")));
+
+/// After a list's later item, these show that it starts another range, or is affected itself.
+static STARTS_RANGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^,? ?(?:versions? |releases? )?(?:before|prior|through|thru|to |up to|below|earlier|lower|-|<|and (?:earlier|prior|below|before)|series|branch|is |are |(?:and|or) [\d.x]+ (?:before|prior))")
+});
+
+/// Just before a lead, these undo it.
+static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:partial(?:ly)?|incomplete(?:ly)?|\bnot|\bnever|n't|\bafter|\bwhen|\bwhile|\bif|unaffected)(?: \w+){0,2}? $")
+});
+
+/// Its versions are another product's, or those that are safe.
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\bas (?:used|distributed|shipped|bundled|packaged) (?:in|with|on|by)\b|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b")
+});
+
+static NO_VERSION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$")
+});
+
+/// What a description or a solution says.
+pub(super) fn in_text(text: &str) -> Bounds {
+    let text = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
+    let text = Vec::from_iter(text.split_whitespace()).join(" ").replace('≤', "<=").replace('–', "-");
+    let mut bounds = Bounds::default();
+    for sentence in text.split_inclusive(". ") {
+        let aside = ASIDE.find(sentence).map(|found| found.as_str().starts_with("as ").then_some(found.start()));
+        match aside {
+            None => read_sentence(sentence, &mut bounds),
+            Some(Some(start)) => read_sentence(&sentence[..start], &mut bounds),
+            Some(None) => {}
+        }
+    }
+    bounds
+}
+
+/// What free text in an affected `version` says. Any number there is a version.
+pub(super) fn in_version_field(text: &str) -> Bounds {
+    if !text.contains([' ', '<', '≤']) {
+        return Bounds::default();
+    }
+    let mut bounds = in_text(text);
+    let ends = RANGE.captures_iter(text).filter_map(|parts| version(&parts["version"], true));
+    bounds.through.extend(ends);
+    bounds
+}
+
+fn read_sentence(sentence: &str, bounds: &mut Bounds) {
+    for lead in LEAD.captures_iter(sentence) {
+        let (whole, is) = (lead.get_match(), |name| lead.name(name).is_some());
+        let before = &sentence[sentence.floor_char_boundary(whole.start().saturating_sub(40))..whole.start()];
+        let names_product = is("fixed") || is("upgrade");
+        if names_product && DOUBT.is_match(before) {
+            continue;
+        }
+        let versions = list(&sentence[whole.end()..], names_product, whole.as_str().contains('<'));
+        match is("through") {
+            true => bounds.through.extend(versions),
+            false => bounds.fixed.extend(versions),
+        }
+    }
+    for parts in TRAIL.captures_iter(sentence).filter(|parts| parts.name("goes_on").is_none()) {
+        let found = version(&parts["version"], !parts["noun"].is_empty());
+        match parts.name("fixes") {
+            Some(_) => bounds.fixed.extend(found),
+            None => bounds.through.extend(found),
+        }
+    }
+}
+
+/// The versions at the start of the text.
+fn list(mut text: &str, may_name_product: bool, is_bare_number_enough: bool) -> Vec<String> {
+    let mut versions = Vec::new();
+    while let Some(item) = ITEM.captures(text) {
+        let (is_first, rest) = (versions.is_empty(), &text[item.get_match().end()..]);
+        let is_labelled = is_first && is_bare_number_enough || !item["noun"].is_empty();
+        let Some(found) = version(&item["version"], is_labelled) else { break };
+        // In "before 2.4.5, and 2.5.0", the second is affected.
+        let is_affected = !may_name_product && (found.ends_with(".0") || STARTS_RANGE.is_match(rest));
+        if is_first == item.name("joint").is_some()
+            || !may_name_product && !item["product"].is_empty()
+            || !is_first && is_affected
+        {
+            break;
+        }
+        versions.push(found);
+        text = rest;
+    }
+    versions
+}
+
+/// A bare number is a version only where something says so, or where it is as long as a build's.
+fn version(text: &str, is_labelled: bool) -> Option<String> {
+    let text = text.trim_end_matches(['.', '-', '_', '+']);
+    let has_parts = text.contains(['.', ' ']) || text.bytes().filter(u8::is_ascii_digit).count() >= 4;
+    let is_version = (is_labelled || has_parts) && !advisory::version_numbers(text).is_empty();
+    (is_version && !NO_VERSION.is_match(text)).then(|| text.to_owned())
+}
