@@ -72,6 +72,7 @@ def in_one_process(database_url: str, feeds: Path | None) -> None:
     if not feeds:
         show(env, "kev", "explain", "CVE-2026-9000006")
     show(env, "kev", "list")
+    show(env, "check", os.path.relpath(SAMPLE / "scans/trivy.json"))
 
 
 def on_the_emulator(database_url: str, feeds: Path | None, hold: bool) -> None:

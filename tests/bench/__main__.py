@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bench import commands, functions, imports, kev, routes, sweep, sync
+from bench import check, commands, functions, imports, kev, routes, sweep, sync
 from bench.corpus import Corpus
 
 # In this order: each leaves the database as the next needs it.
@@ -14,6 +14,7 @@ PARTS = {
     "sweep": sweep.measure,
     "functions": functions.measure,
     "commands": commands.measure,
+    "check": check.measure,
     "routes": routes.measure,
     "load": routes.measure_under_load,
 }

@@ -19,11 +19,11 @@ TOKEN = "made-up-token-for-tests-0123456789"
 SAMPLE_LIST = [cve(number) for number in (1, 2, 3, 4, 8, 9)]
 
 
-def kevctl(*arguments, status=0, **settings):
+def kevctl(*arguments, status=0, stdin="", **settings):
     done = subprocess.run(
         [BINARIES / "kevctl", *map(str, arguments)],
         env=isolated(**settings),
-        stdin=subprocess.DEVNULL,
+        input=stdin,
         capture_output=True,
         text=True,
         check=False,

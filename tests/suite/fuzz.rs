@@ -95,6 +95,18 @@ fn feeds() {
 }
 
 #[test]
+fn reports() {
+    thread::scope(|scope| {
+        for file in fs::read_dir(path("fixtures/sample/scans")).unwrap().flatten() {
+            let (name, seed) = (file.file_name(), fs::read_to_string(file.path()).unwrap());
+            scope.spawn(move || {
+                fuzz(&name.to_string_lossy(), seed, |bytes| scans::read(bytes, NOW).is_ok())
+            });
+        }
+    });
+}
+
+#[test]
 fn bodies() {
     let spellings = fs::read_to_string(path("fixtures/spellings.tsv")).unwrap();
     let lines = spellings.lines().flat_map(|row| row.split('\t')).filter(|cell| cell.contains(' '));
@@ -116,13 +128,16 @@ fn ids() {
 }
 
 #[test]
-fn titles() {
+fn titles_and_fixes() {
     let seed =
         "[GHSA-2c3f-4g5h-6j7m] Acme, Inc. Gate before 2.4.1 runs commands (e.g. ls). More follows.";
     fuzz_text("titles", seed, |text| {
         let texts = serde_json::from_value(json!({"descriptions": [["en", text]]})).unwrap();
         let cve = CveId::canonical("CVE-2026-1000", NOW).unwrap();
-        entry::choose_title(&cve, &texts, &Policy::default()).text.contains(' ')
+        entry::Remedy::of(&cve, &texts, false, &Policy::default());
+        entry::choose_title(&cve, &texts, &Default::default(), &Policy::default())
+            .text
+            .contains(' ')
     });
 }
 

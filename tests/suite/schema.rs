@@ -93,7 +93,6 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     ];
     let queue =
         values.iter().fold(queue.to_owned(), |text, (name, value)| text.replace(name, value));
-    let texts = include_str!("../../shared/kev/src/store/texts.sql").replace("$1", "'{}'");
     let evidence = kev::evidence_statement().replace("$1", "'{}'");
     let evidence =
         ["$2", "$3", "$4", "$5"].iter().fold(evidence, |text, name| text.replace(name, "1"));
@@ -104,8 +103,6 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
         (&evidence, "kevctl_artefact_references"),
         (&queue, "kevctl_review_queue"),
         (&queue, "kevctl_nameless_exploits"),
-        (&texts, "kevctl_titled_references"),
-        (&texts, "kevctl_fixed_versions"),
     ] {
         let plan = db.one(format!("SET enable_seqscan = off; EXPLAIN {statement}")).await;
         assert!(plan.contains(index), "{index} is not in\n{plan}");

@@ -78,7 +78,8 @@ struct Counts<'a> {
 
 impl Check {
     pub(super) async fn run(self, output: &Output) -> anyhow::Result<Exit> {
-        let (reports, session) = tokio::try_join!(reports::read(self.files), Session::open(output))?;
+        let (reports, session) =
+            tokio::try_join!(reports::read(self.files), Session::open(output))?;
         let now = Utc::now();
         let gaps = freshness::gaps(session.pool(), now).await?;
         if [Gap::NoRun, Gap::NoList("CISA")].iter().all(|gap| gaps.contains(gap)) {
@@ -144,8 +145,12 @@ impl Checked<'_> {
         );
         for Counts { name, format, findings, without_cve, dismissed } in &self.reports {
             let mut parts = vec![counted(*findings as i64, "finding", "findings") + " with a CVE"];
-            parts.extend((*without_cve > 0).then(|| format!("{without_cve} with no CVE and so not checked")));
-            parts.extend((*dismissed > 0).then(|| format!("{dismissed} that it marks as fixed, suppressed or not affected")));
+            parts.extend(
+                (*without_cve > 0).then(|| format!("{without_cve} with no CVE and so not checked")),
+            );
+            parts.extend((*dismissed > 0).then(|| {
+                format!("{dismissed} that it marks as fixed, suppressed or not affected")
+            }));
             page.line(format_args!("{name} ({format}): {}.", parts.join(", ")));
         }
         let read = counted(self.cves_read as i64, "CVE", "CVEs");

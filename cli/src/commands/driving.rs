@@ -63,9 +63,13 @@ pub(super) async fn report<J: Job<Details: Describe>>(
 ) -> anyhow::Result<Exit> {
     output.result(summary, |page| write_summary(page, J::NAME, summary))?;
     if let Some(run) = summary.run_id {
-        kev::watch::announced_by(&runner.pool, run).await?.iter().for_each(|alert| output.note(alert));
+        kev::watch::announced_by(&runner.pool, run)
+            .await?
+            .iter()
+            .for_each(|alert| output.note(alert));
     }
-    let has_outputs = runner.notifier.is_some() || runner.webhook.is_some() || runner.archive.is_some();
+    let has_outputs =
+        runner.notifier.is_some() || runner.webhook.is_some() || runner.archive.is_some();
     if let Some(run) = summary.run_id.filter(|_| has_outputs)
         && let (_, Some(why)) = fanout::unsent(&runner.pool, run).await?
     {

@@ -67,7 +67,9 @@ impl Import {
             // An authority's list that has not changed is still known to be current.
             let is_list = matches!(kind, Kind::Cisa | Kind::Enisa);
             if let Some(to) = &session
-                && imported[first..].iter().any(|one| one.rows_changed > 0 || is_list && one.outdated == 0)
+                && imported[first..]
+                    .iter()
+                    .any(|one| one.rows_changed > 0 || is_list && one.outdated == 0)
             {
                 status::refreshed(
                     &mut *to.pool().acquire().await?,

@@ -62,13 +62,23 @@ impl Watch {
             Self::List { name: None } => list(&session, output).await,
             Self::List { name: Some(name) } => {
                 let watches = watch::all(session.pool()).await?;
-                ensure!(watches.iter().any(|it| it.name == name), "there is no watch named {name:?}");
+                ensure!(
+                    watches.iter().any(|it| it.name == name),
+                    "there is no watch named {name:?}"
+                );
                 let alerts = watch::alerts_of(session.pool(), &name).await?;
-                output.result(&json!({"alerts": alerts}), |page| alerts.iter().for_each(|it| page.line(it)))
+                output.result(&json!({"alerts": alerts}), |page| {
+                    alerts.iter().for_each(|it| page.line(it))
+                })
             }
             Self::Remove { name } => {
-                ensure!(watch::remove(session.pool(), &name).await?, "there is no watch named {name:?}");
-                output.result(&json!({"removed": name}), |page| page.line(format_args!("Removed {name}.")))
+                ensure!(
+                    watch::remove(session.pool(), &name).await?,
+                    "there is no watch named {name:?}"
+                );
+                output.result(&json!({"removed": name}), |page| {
+                    page.line(format_args!("Removed {name}."))
+                })
             }
         }?;
         Ok(Exit::Done)
@@ -85,11 +95,17 @@ impl Add {
         let listed = watch::save(session.pool(), &name, &subject, Utc::now()).await?;
         output.result(&json!({"name": name, "listed": listed}), |page| {
             let rows = listed.iter().map(|it| {
-                [it.cve_id.clone(), it.catalogue_name().to_owned(), shortened(&it.vulnerability_name, 90)]
+                [
+                    it.cve_id.clone(),
+                    it.catalogue_name().to_owned(),
+                    shortened(&it.vulnerability_name, 90),
+                ]
             });
             page.table(["CVE", "Listed by", "Name"], rows);
             let count = counted(listed.len() as i64, "CVE of it is", "CVEs of it are");
-            page.line(format_args!("Watching {name}. {count} listed already. Each run will announce what is new."));
+            page.line(format_args!(
+                "Watching {name}. {count} listed already. Each run will announce what is new."
+            ));
         })
     }
 }
@@ -100,7 +116,8 @@ fn places_by_cve(reports: &[(String, Report)]) -> BTreeMap<String, String> {
         places.entry(finding.cve.as_str()).or_default().extend(finding.place.name());
     }
     let in_words = |names: BTreeSet<&str>| {
-        let named = names.iter().take(MAX_PLACES_NAMED).map(|name| advisory::inert(&shortened(name, 50)));
+        let named =
+            names.iter().take(MAX_PLACES_NAMED).map(|name| advisory::inert(&shortened(name, 50)));
         let rest = names.len().saturating_sub(MAX_PLACES_NAMED);
         rule::and_list(named.chain((rest > 0).then(|| format!("{rest} more"))))
     };
@@ -111,15 +128,23 @@ async fn list(session: &Session, output: &Output) -> anyhow::Result<()> {
     let watches = watch::all(session.pool()).await?;
     output.result(&json!({"watches": watches}), |page| {
         let rows = watches.iter().map(|it| {
-            let scan = it.cves.map(|count| format!("a scan with {}", counted(count, "CVE", "CVEs")));
+            let scan =
+                it.cves.map(|count| format!("a scan with {}", counted(count, "CVE", "CVEs")));
             let vendor = it.vendor.as_ref().map(|name| format!("the vendor {name}"));
             let product = it.product.as_ref().map(|name| format!("the product {name}"));
             let subject = rule::and_list([scan, vendor, product].into_iter().flatten());
-            [it.name.clone(), subject, it.announced.to_string(), it.saved_at.date_naive().to_string()]
+            [
+                it.name.clone(),
+                subject,
+                it.announced.to_string(),
+                it.saved_at.date_naive().to_string(),
+            ]
         });
         page.table(["Name", "Watches", "CVEs told of", "Saved"], rows);
         if watches.is_empty() {
-            page.line("Nothing is watched. `kevctl watch add` saves a scan, a vendor or a product.");
+            page.line(
+                "Nothing is watched. `kevctl watch add` saves a scan, a vendor or a product.",
+            );
         }
     })
 }

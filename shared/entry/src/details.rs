@@ -34,7 +34,8 @@ impl Eq for Details {}
 impl Hash for Details {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let Self { fix, affected_products, cvss_score, evidence_links, name_from } = self;
-        (fix, affected_products, cvss_score.map(f64::to_bits), evidence_links, name_from).hash(state);
+        (fix, affected_products, cvss_score.map(f64::to_bits), evidence_links, name_from)
+            .hash(state);
     }
 }
 
@@ -63,7 +64,8 @@ pub(crate) fn evidence_links(
     for (source, all) in by_source {
         let latest = all.into_iter().max_by_key(|&(time, it)| (time, &it.link));
         let url = latest.and_then(|(time, it)| {
-            let page = || (source.spec().page)(&evidence.cve, &Observation { last: time, ..it.clone() });
+            let page =
+                || (source.spec().page)(&evidence.cve, &Observation { last: time, ..it.clone() });
             it.link.as_deref().and_then(web_address).map(String::from).or_else(page)
         });
         let publisher = source.spec().publisher;

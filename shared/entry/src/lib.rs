@@ -17,7 +17,8 @@ pub use details::{Details, EvidenceLink};
 pub use fix::{AffectedProduct, Fix, FixStatus, Remedy};
 pub use products::vendor_and_product;
 use rule::{
-    DAY, Evidence, Path, Policy, PossibleDates, Readings, Reason, Reasons, Source, Tier, Verdict, and_list, evaluate, midnight,
+    DAY, Evidence, Path, Policy, PossibleDates, Readings, Reason, Reasons, Source, Tier, Verdict,
+    and_list, evaluate, midnight,
 };
 use serde::Serialize;
 pub use texts::Texts;
@@ -144,7 +145,12 @@ impl Entry {
                 fix: Some(remedy.fix),
                 affected_products: remedy.products,
                 cvss_score: judged.cvss_score(texts),
-                evidence_links: details::evidence_links(evidence, readings, &policy.thresholds, possible),
+                evidence_links: details::evidence_links(
+                    evidence,
+                    readings,
+                    &policy.thresholds,
+                    possible,
+                ),
                 name_from: Some(rank.to_string()),
             },
         })

@@ -4,8 +4,20 @@ use rule::Policy;
 
 /// Compared by their letters alone, so `*** n/a ***` is `na`. The policy can add more.
 const PLACEHOLDERS: [&str; 14] = [
-    "na", "none", "null", "nil", "unspecified", "undefined", "notapplicable", "notavailable",
-    "notspecified", "novendor", "tbd", "various", "multiplevendors", "unknownvendor",
+    "na",
+    "none",
+    "null",
+    "nil",
+    "unspecified",
+    "undefined",
+    "notapplicable",
+    "notavailable",
+    "notspecified",
+    "novendor",
+    "tbd",
+    "various",
+    "multiplevendors",
+    "unknownvendor",
 ];
 
 /// The text, trimmed, unless it is a placeholder or has no letter or digit.

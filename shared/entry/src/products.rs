@@ -42,7 +42,8 @@ pub fn vendor_and_product(vendor: &str, product: &str) -> String {
     let (lower, repeated) = (vendor.to_lowercase(), product.to_lowercase());
     // "Apache" stands for "Apache Software Foundation", and "jellyfin" for "jellyfin project".
     let first_word = lower.split([' ', ',']).next().unwrap_or_default();
-    let is_repeated = repeated.starts_with(&lower) || repeated.split(' ').next() == Some(first_word);
+    let is_repeated =
+        repeated.starts_with(&lower) || repeated.split(' ').next() == Some(first_word);
     if is_repeated { product.to_owned() } else { format!("{vendor} {product}") }
 }
 
@@ -111,23 +112,49 @@ impl Texts {
     pub(crate) fn leading_names(&self, products: &[Product], policy: &Policy) -> Names {
         let lead = products.first();
         // A CNA that ships another's code lists its own products too. Their vendor is not the lead's.
-        let others = products.iter().filter(|it| {
-            lead.is_none_or(|lead| lead.names.product.is_none() || it.is_enrichment)
-        });
+        let others = products
+            .iter()
+            .filter(|it| lead.is_none_or(|lead| lead.names.product.is_none() || it.is_enrichment));
         let microsoft = self.microsoft.iter().map(|it| Names {
             vendor: Some("Microsoft".to_owned()),
             product: family(Vec::from_iter(it.products.iter().map(|(name, _)| name.as_str()))),
         });
-        let sensor = self.sensor.iter().map(|(vendor, product)| Names::new(vendor, product, policy));
+        let sensor =
+            self.sensor.iter().map(|(vendor, product)| Names::new(vendor, product, policy));
         let ranked = (lead.into_iter().chain(others).map(|it| it.names.clone()))
             .chain(self.headlines(policy))
             .chain(microsoft)
             .chain(sensor);
-        ranked.fold(Names::default(), |best, next| Names {
+        let Names { vendor, mut product } = ranked.fold(Names::default(), |best, next| Names {
             vendor: best.vendor.or(next.vendor),
             product: best.product.or(next.product),
-        })
+        });
+        let own = products
+            .iter()
+            .filter(|it| !it.is_enrichment)
+            .filter_map(|it| it.names.product.as_deref());
+        if vendor.as_deref() == Some("Microsoft") && own.clone().count() > 1 {
+            product = family(own.collect());
+        }
+        let descriptions = self.english_descriptions(policy);
+        let spelled = |name: String| with_capitals(name, &descriptions);
+        Names { vendor: vendor.map(spelled), product: product.map(spelled) }
     }
+}
+
+/// A name that is all in lower case, as CPE's are, takes the spelling that a description gives it.
+fn with_capitals(name: String, descriptions: &[&str]) -> String {
+    let stem = name.trim_end_matches(" firmware");
+    let spelling = descriptions.iter().find_map(|text| {
+        let is_edge = |next: Option<char>| !next.is_some_and(char::is_alphanumeric);
+        let lower = text.to_ascii_lowercase();
+        let spans = lower.match_indices(stem).map(|(start, _)| start..start + stem.len());
+        let words = spans.filter(|it| {
+            is_edge(text[..it.start].chars().last()) && is_edge(text[it.end..].chars().next())
+        });
+        words.map(|span| &text[span]).next()
+    });
+    spelling.map_or_else(|| name.clone(), |spelling| format!("{spelling}{}", &name[stem.len()..]))
 }
 
 /// The words that Microsoft's products all start with, such as "Windows", or else the first product.
@@ -197,6 +224,16 @@ mod tests {
     }
 
     #[test]
+    fn a_lower_case_name_is_spelled_as_the_description_has_it() {
+        let descriptions = json!([["en", "Bacme's rival ACME sells the GT-100."]]);
+        let sensor = json!(["acme", "gt-100_firmware"]);
+        assert_eq!(
+            names(json!({"sensor": sensor, "descriptions": descriptions})),
+            "ACME/GT-100 firmware"
+        );
+    }
+
+    #[test]
     fn cpe_spelling_is_undone_and_real_underscores_stay() {
         for (name, plain) in [
             (r"save\/load_tools_\(beta\)", "save/load tools (beta)"),
@@ -210,7 +247,10 @@ mod tests {
     #[test]
     fn microsoft_s_products_give_their_family() {
         let of = |products: Value| names(json!({"microsoft": {"products": products}}));
-        assert_eq!(of(json!([["Windows 10 for x64", []], ["Windows 11", []]])), "Microsoft/Windows");
+        assert_eq!(
+            of(json!([["Windows 10 for x64", []], ["Windows 11", []]])),
+            "Microsoft/Windows"
+        );
         assert_eq!(of(json!([["Microsoft Word 2016 for x64", []]])), "Microsoft/Word 2016");
     }
 }

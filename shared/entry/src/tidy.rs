@@ -12,18 +12,23 @@ fn pattern(text: &str) -> Regex {
 
 /// Bounds in a check's title are its author's guess at what it detects, and may contradict the fix.
 static VERSION_BOUND: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u) ?(?:[<>]=?|=[<>]) ?v?\d[\w.-]*(?:/\d[\w.-]*)*,?| v?\d+(?:\.[\dx]+)+[\w.]* ?- ?v?\d+\.[\w.]+")
+    pattern(
+        r"(?i-u) ?(?:[<>]=?|=[<>]) ?v?\d[\w.-]*(?:/\d[\w.-]*)*,?| v?\d+(?:\.[\dx]+)+[\w.]* ?- ?v?\d+\.[\w.]+",
+    )
 });
 
 /// The common name in a CWE's full one: "Improper Neutralization of ... ('SQL Injection')".
 static WEAKNESS_ALIAS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\b(?:Improper|Incorrect|Inconsistent|Concurrent|Access of|Buffer Copy|URL Redirection|Unintended|Improperly|Execution After|Loop with|Use of|Exposure of|Externally)\b[^()]*\('([^()']+)'\)")
+    pattern(
+        r"\b(?:Improper|Incorrect|Inconsistent|Concurrent|Access of|Buffer Copy|URL Redirection|Unintended|Improperly|Execution After|Loop with|Use of|Exposure of|Externally)\b[^()]*\('([^()']+)'\)",
+    )
 });
 
 /// It names a bulletin or a mailing list's post, and says nothing of the flaw.
 static BULLETIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i-u)^(?:[\w.&'-]+ ){0,4}?(?:security |product |vendor |critical patch update )?(?:advisory|advisories|bulletin|alert|notice|announcement|release notes?|changelog|patch|fix|updates?)",
+        r"(?i-u)^(?:(?:[\w.&'-]+ ){0,5}?(?:advisory|advisories|bulletin|announcement|release notes?|changelog",
+        r"|(?:security|product|vendor) (?:alert|notice|patch|fix|updates?))|(?:\w+ )?(?:patch|fix|updates?))",
         r"(?:[ :#-]+(?:for |id |page )?[\w./:-]*\d[\w./:-]*| - \w+ \d{4}| (?:link|page|url))*$",
         r"|^\[[\w.-]+\] |^https?://|^(?:re|fwd): ",
     ))
@@ -48,10 +53,13 @@ pub(crate) fn without_bounds(title: &str) -> String {
 /// Puts the product before a title that is only a kind of flaw, such as "SQL Injection".
 pub(crate) fn with_product(title: &str, names: &Names) -> String {
     let title = WEAKNESS_ALIAS.replace(title, "$1");
-    let is_weakness = |word: &str| WEAKNESS_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+    let is_weakness =
+        |word: &str| WEAKNESS_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
     let mut words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     match names.together() {
-        Some(product) if title.contains(char::is_alphabetic) && words.all(is_weakness) => format!("{product} {title}"),
+        Some(product) if title.contains(char::is_alphabetic) && words.all(is_weakness) => {
+            format!("{product} {title}")
+        }
         _ => title.into_owned(),
     }
 }
@@ -59,7 +67,9 @@ pub(crate) fn with_product(title: &str, names: &Names) -> String {
 /// Mends "{vendor} {product} {the CWE's full name}", in which both names may be CPE's.
 pub(crate) fn without_template(title: &str, vendor: &str, product: &str) -> String {
     match title.strip_prefix(&format!("{vendor} {product} ")) {
-        Some(rest) => format!("{} {rest}", vendor_and_product(&undo_cpe(vendor), &undo_cpe(product))),
+        Some(rest) => {
+            format!("{} {rest}", vendor_and_product(&undo_cpe(vendor), &undo_cpe(product)))
+        }
         None => title.to_owned(),
     }
 }
@@ -70,10 +80,19 @@ mod tests {
 
     #[test]
     fn a_bulletin_s_name_is_no_title() {
-        for title in ["Acme Advisory", "Acme Security Advisory 2024-01-24", "[announce] 20240124 Gate flaw", "Patch"] {
+        for title in [
+            "Acme Advisory",
+            "Acme Security Advisory 2024-01-24",
+            "[announce] 20240124 Gate flaw",
+            "Patch",
+        ] {
             assert!(is_bulletin(title), "{title}");
         }
-        for title in ["Acme Gate Remote Code Execution", "Acme Update Server path traversal"] {
+        for title in [
+            "Acme Gate Remote Code Execution",
+            "Acme Update Server path traversal",
+            "Unsigned firmware update",
+        ] {
             assert!(!is_bulletin(title), "{title}");
         }
     }
@@ -82,7 +101,10 @@ mod tests {
     fn templates_are_mended() {
         let long = "gate gate Improper Limitation of a Pathname to a Restricted Directory ('Path Traversal')";
         let names = Names { vendor: Some("Acme".into()), product: Some("Gate".into()) };
-        assert_eq!(with_product(&without_template(long, "gate", "gate"), &names), "gate Path Traversal");
+        assert_eq!(
+            with_product(&without_template(long, "gate", "gate"), &names),
+            "gate Path Traversal"
+        );
         assert_eq!(with_product("SQL Injection", &names), "Acme Gate SQL Injection");
         assert_eq!(without_bounds("Gate <=2.1.3 - SQL Injection"), "Gate - SQL Injection");
     }

@@ -78,7 +78,8 @@ pub fn choose_title(cve: &CveId, texts: &Texts, evidence: &Evidence, policy: &Po
         let title = clean(&candidate).filter(|title| !tidy::is_bulletin(title))?;
         clean(&tidy::with_product(real_value(&title, policy)?, &names))
     };
-    let best_of = |rank| candidates(rank, texts, evidence, &names, policy).into_iter().find_map(fit);
+    let best_of =
+        |rank| candidates(rank, texts, evidence, &names, policy).into_iter().find_map(fit);
     (TitleRank::VARIANTS.iter())
         .find_map(|&rank| Some(Title { text: best_of(rank)?, rank }))
         .unwrap_or_else(|| Title { text: cve.to_string(), rank: TitleRank::Id })
@@ -94,7 +95,8 @@ fn candidates(
     let records = |author| {
         let records = texts.records.iter().filter(|record| Author::of(&record.source) == author);
         longest_first(records.filter_map(|it| {
-            let [vendor, product] = [&it.vendor, &it.product].map(|name| name.as_deref().unwrap_or_default());
+            let [vendor, product] =
+                [&it.vendor, &it.product].map(|name| name.as_deref().unwrap_or_default());
             Some(tidy::without_template(it.title.as_deref()?, vendor, product))
         }))
     };

@@ -45,8 +45,10 @@ pub(crate) async fn add_alerts(
 ) -> Result<(), RunError> {
     for (number, lines) in alerts.chunks(ALERTS_IN_A_MESSAGE).enumerate() {
         let title = "newly listed as exploited, in what you watch".to_owned();
-        let message = serde_json::to_string(&Notice { title, lines: lines.into(), ..notice.clone() })?;
-        add(&mut *transaction, run, &format!("alerts {number}"), Channel::Webhook, &message, now).await?;
+        let message =
+            serde_json::to_string(&Notice { title, lines: lines.into(), ..notice.clone() })?;
+        add(&mut *transaction, run, &format!("alerts {number}"), Channel::Webhook, &message, now)
+            .await?;
     }
     Ok(())
 }

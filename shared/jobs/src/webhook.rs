@@ -30,8 +30,10 @@ impl Notifier for Webhook {
         let lines = [&title].into_iter().chain(&notice.lines).map(|line| aws::inert_in_chat(line));
         let body = json!({"text": Vec::from_iter(lines).join("\n")}).to_string();
         // A redirect could carry the list of what a team runs to another host.
-        let client = Client::builder().redirect(redirect::Policy::none()).timeout(TIME_LIMIT).build()?;
-        let request = client.post(self.0.clone()).header(CONTENT_TYPE, "application/json").body(body);
+        let client =
+            Client::builder().redirect(redirect::Policy::none()).timeout(TIME_LIMIT).build()?;
+        let request =
+            client.post(self.0.clone()).header(CONTENT_TYPE, "application/json").body(body);
         let status = request.send().await.map_err(reqwest::Error::without_url)?.status();
         match status.is_success() {
             true => Ok(()),

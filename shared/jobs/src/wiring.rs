@@ -37,7 +37,8 @@ impl Jobs {
         aws: &LazyAws,
         fetches: NonZeroUsize,
     ) -> Result<Self, SetupError> {
-        let mut outputs = Outputs { notifier: None, webhook: None, archive: None, timing: settings::timing()? };
+        let mut outputs =
+            Outputs { notifier: None, webhook: None, archive: None, timing: settings::timing()? };
         let mut bodies: Option<Arc<dyn BodyStore>> = None;
         if let Some(arn) = settings::text("SNS_TOPIC_ARN") {
             outputs.notifier = Some(Arc::new(aws.get().await.topic(arn)));

@@ -101,12 +101,14 @@ pub async fn save(
     if others >= MAX_WATCHES {
         return Err(WatchError::TooMany);
     }
-    sqlx::query("INSERT INTO kevctl_watch_finding SELECT $1, * FROM unnest($2::text[], $3::text[])")
-        .bind(name)
-        .bind(Vec::from_iter(findings.keys()))
-        .bind(Vec::from_iter(findings.values()))
-        .execute(&mut *transaction)
-        .await?;
+    sqlx::query(
+        "INSERT INTO kevctl_watch_finding SELECT $1, * FROM unnest($2::text[], $3::text[])",
+    )
+    .bind(name)
+    .bind(Vec::from_iter(findings.keys()))
+    .bind(Vec::from_iter(findings.values()))
+    .execute(&mut *transaction)
+    .await?;
     let mut entries = Vec::new();
     for watch in all(&mut *transaction).await?.iter().filter(|watch| watch.name == name) {
         entries = note_matches(&mut transaction, watch, None).await?;
@@ -145,7 +147,10 @@ pub async fn alerts_of(pool: &PgPool, name: &str) -> sqlx::Result<Vec<String>> {
 }
 
 /// Notes what is newly listed of each watch, in the transaction that completes a run.
-pub(crate) async fn announce(transaction: &mut PgConnection, run: RunId) -> sqlx::Result<Vec<String>> {
+pub(crate) async fn announce(
+    transaction: &mut PgConnection,
+    run: RunId,
+) -> sqlx::Result<Vec<String>> {
     // A watch that is removed just now must not fail the run.
     sqlx::query("SELECT FROM kevctl_watch FOR KEY SHARE").execute(&mut *transaction).await?;
     for watch in all(&mut *transaction).await? {
@@ -161,7 +166,8 @@ async fn note_matches(
     run: Option<RunId>,
 ) -> sqlx::Result<Vec<CatalogueEntry>> {
     let places = sqlx::query_as("SELECT cve_id, places FROM kevctl_watch_finding WHERE watch = $1");
-    let places: Vec<(String, String)> = places.bind(&watch.name).fetch_all(&mut *transaction).await?;
+    let places: Vec<(String, String)> =
+        places.bind(&watch.name).fetch_all(&mut *transaction).await?;
     let places = HashMap::<_, _>::from_iter(places);
     let search = Search {
         sources: Authority::with_ours(&[Authority::Cisa, Authority::Enisa]),

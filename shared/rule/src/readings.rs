@@ -122,7 +122,8 @@ impl Readings {
             source.makes_candidates()
                 && !matches!(source, Source::ShadowserverRansomware | Source::CuratedExploit)
         };
-        let seen = self.by_source.iter().filter(|&(&source, it)| dates_attacks(source) && it.amount > 0);
+        let seen =
+            self.by_source.iter().filter(|&(&source, it)| dates_attacks(source) && it.amount > 0);
         seen.filter_map(|(_, reading)| reading.latest).max()
     }
 

@@ -115,7 +115,8 @@ impl Vulnerability {
     /// From Grype's property, or from Trivy's "Upgrade a to version 1; Upgrade b to version 2".
     fn fix(&self, package: &str) -> &str {
         let property = self.properties.iter().find(|it| *it.name == "grype:fixed_versions");
-        let mut steps = self.recommendation.split("; ").filter_map(|it| it.split_once(" to version "));
+        let mut steps =
+            self.recommendation.split("; ").filter_map(|it| it.split_once(" to version "));
         let recommended = steps.find(|(name, _)| name.ends_with(package)).map(|step| step.1);
         property.map(|it| it.value.as_str()).or(recommended).unwrap_or_default()
     }
@@ -126,9 +127,27 @@ pub(crate) fn read_xml(
     found: &mut Collector,
 ) -> Result<Format, ReportError> {
     const KEPT: &[&str] = &[
-        "tools", "tool", "components", "component", "name", "version", "vulnerabilities",
-        "vulnerability", "id", "references", "reference", "analysis", "state", "affects", "target",
-        "ref", "versions", "status", "recommendation", "properties", "property",
+        "tools",
+        "tool",
+        "components",
+        "component",
+        "name",
+        "version",
+        "vulnerabilities",
+        "vulnerability",
+        "id",
+        "references",
+        "reference",
+        "analysis",
+        "state",
+        "affects",
+        "target",
+        "ref",
+        "versions",
+        "status",
+        "recommendation",
+        "properties",
+        "property",
     ];
     let (mut metadata, mut components) = (Metadata::default(), Vec::new());
     let mut vulnerabilities = None::<Vec<_>>;
@@ -157,7 +176,8 @@ fn add_component(
         reference => reference.to_owned(),
     };
     for nested in element.all("vulnerabilities/vulnerability") {
-        let affects = vec![Affects { reference: Nullable(reference.clone()), ..Affects::default() }];
+        let affects =
+            vec![Affects { reference: Nullable(reference.clone()), ..Affects::default() }];
         let it = Vulnerability { affects: Nullable(affects), ..vulnerability(nested) };
         vulnerabilities.get_or_insert_default().push(it);
     }

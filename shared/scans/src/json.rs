@@ -108,8 +108,9 @@ fn parse<T: DeserializeOwned>(text: BufReader<impl Read>) -> Result<T, ReportErr
         Category::Io => io::Error::from(error).into(),
         Category::Eof => Refusal::CutShort("its JSON stops before its end".to_owned()).into(),
         Category::Syntax => Refusal::Malformed(error.to_string()).into(),
-        Category::Data => {
-            ReportError::Unrecognised(format!("it is JSON of another kind ({:.200})", error.to_string()))
-        }
+        Category::Data => ReportError::Unrecognised(format!(
+            "it is JSON of another kind ({:.200})",
+            error.to_string()
+        )),
     })
 }

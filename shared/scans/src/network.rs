@@ -25,8 +25,7 @@ pub(crate) fn nessus(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Read
 }
 
 pub(crate) fn openvas(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Read {
-    const KEPT: &[&str] =
-        &["host", "nvt", "name", "refs", "ref", "cve", "threat", "description"];
+    const KEPT: &[&str] = &["host", "nvt", "name", "refs", "ref", "cve", "threat", "description"];
     let mut is_openvas = xml.root() != "report";
     while let Some(result) = xml.next(&["result", "result_count"], KEPT)? {
         is_openvas |= result.name == "result_count" || !result.all("nvt").is_empty();
@@ -51,8 +50,20 @@ pub(crate) fn openvas(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Rea
 /// The results of one scan have the CVEs in place.
 pub(crate) fn qualys(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Read {
     const KEPT: &[&str] = &[
-        "IP", "VULN_INFO_LIST", "VULN_INFO", "QID", "VULN_STATUS", "TITLE", "CVE_ID_LIST",
-        "CVE_ID", "ID", "VULNS", "PRACTICES", "CAT", "VULN", "PRACTICE",
+        "IP",
+        "VULN_INFO_LIST",
+        "VULN_INFO",
+        "QID",
+        "VULN_STATUS",
+        "TITLE",
+        "CVE_ID_LIST",
+        "CVE_ID",
+        "ID",
+        "VULNS",
+        "PRACTICES",
+        "CAT",
+        "VULN",
+        "PRACTICE",
     ];
     const CVES: &str = "CVE_ID_LIST/CVE_ID/ID";
     let (mut detections, mut glossary) = (Vec::new(), HashMap::<String, Element>::new());
@@ -64,7 +75,8 @@ pub(crate) fn qualys(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Read
                 detections.push((field(element.text("IP")), detection.text("QID").to_owned()));
             }
         }
-        for test in [element.all("VULNS/CAT/VULN"), element.all("PRACTICES/CAT/PRACTICE")].concat() {
+        for test in [element.all("VULNS/CAT/VULN"), element.all("PRACTICES/CAT/PRACTICE")].concat()
+        {
             let place = Place::on_host(element.attribute("value"), test.text("TITLE"), "");
             found.add(test.texts(CVES), place);
         }
@@ -74,10 +86,15 @@ pub(crate) fn qualys(xml: &mut Xml<impl BufRead>, found: &mut Collector) -> Read
     }
     for (host, number) in detections {
         let test = glossary.get(&number).ok_or_else(|| {
-            let why = format!("its glossary lacks QID {number:.20}: export it with vulnerability details");
+            let why = format!(
+                "its glossary lacks QID {number:.20}: export it with vulnerability details"
+            );
             ReportError::Unusable(why)
         })?;
-        found.add(test.texts(CVES), Place { host, test: field(test.text("TITLE")), ..Place::default() });
+        found.add(
+            test.texts(CVES),
+            Place { host, test: field(test.text("TITLE")), ..Place::default() },
+        );
     }
     Ok(Format::Qualys)
 }

@@ -87,7 +87,9 @@ pub(crate) fn read(text: impl Read, found: &mut Collector) -> Result<Format, Rep
     let layout = layout_of(&headings).ok_or_else(no_header)?;
     let cves = headings.position(layout.cves).ok_or_else(|| {
         let Layout { format, cves, .. } = layout;
-        ReportError::Unusable(format!("it is from {format}, but was exported without its {cves} column"))
+        ReportError::Unusable(format!(
+            "it is from {format}, but was exported without its {cves} column"
+        ))
     })?;
     let columns = [layout.host, layout.test, layout.output, layout.state]
         .map(|names| Vec::from_iter(names.iter().filter_map(|name| headings.position(name))));

@@ -79,7 +79,10 @@ pub(crate) fn read_cluster(
     for Resource { namespace, name, results, error } in resources {
         let name = format!("{}/{}", *namespace, *name);
         if !error.is_empty() {
-            return Err(ReportError::Unusable(format!("Trivy failed on {name:.200}: {:.200}", *error)));
+            return Err(ReportError::Unusable(format!(
+                "Trivy failed on {name:.200}: {:.200}",
+                *error
+            )));
         }
         read(name.trim_start_matches('/'), results.0, found);
     }

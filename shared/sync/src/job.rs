@@ -245,7 +245,8 @@ impl Job for SyncJob {
             details: SyncDetails { failed, rows_changed, feeds },
             amber: !warnings.is_empty(),
             warnings,
-            alerts: Vec::new(), objects: Vec::new(),
+            alerts: Vec::new(),
+            objects: Vec::new(),
         })
     }
 }

@@ -45,8 +45,11 @@ impl App {
         let tokens = aws.secret("KEVCTL_ADMIN_TOKENS").await?;
         Ok(Self {
             pool: primary,
-            public_url: settings::parsed("KEVCTL_PUBLIC_URL", "an address such as https://kev.example")
-                .map_err(SetupError::from)?,
+            public_url: settings::parsed(
+                "KEVCTL_PUBLIC_URL",
+                "an address such as https://kev.example",
+            )
+            .map_err(SetupError::from)?,
             reviewers: Arc::new(
                 tokens.as_ref().map(Reviewers::parse).transpose()?.unwrap_or_default(),
             ),

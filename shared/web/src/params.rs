@@ -33,7 +33,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
-        decode(parts.uri.query().unwrap_or_default().as_bytes(), |name, _| name != CACHE_BUSTER).map(Self)
+        decode(parts.uri.query().unwrap_or_default().as_bytes(), |name, _| name != CACHE_BUSTER)
+            .map(Self)
     }
 }
 

@@ -134,7 +134,7 @@ async fn a_bomb_an_entity_and_deep_nesting_are_refused() {
         assert_refused(db.try_import(kind, file, false).await, "16 MiB");
     }
     let entity = r#"<!DOCTYPE d [<!ENTITY x SYSTEM "made-up.txt">]><cvrfdoc>&x;</cvrfdoc>"#;
-    assert_refused(db.try_import(Kind::Msrc, entity, false).await, "entities are never expanded");
+    assert_refused(db.try_import(Kind::Msrc, entity, false).await, "are never expanded");
     assert_refused(
         db.try_import(Kind::Msrc, format!("<cvrfdoc>{}", "<a>".repeat(99)), false).await,
         "limit of 64",

@@ -93,7 +93,7 @@ async fn a_reserved_cve_is_listed_and_gains_its_title_on_publication() {
     let title = "SELECT vulnerability_name FROM kevctl_served_kev";
     db.import(Kind::ProjectZero, sample(Kind::ProjectZero).replace("9000003", "9000012")).await;
     db.run().await;
-    assert_eq!(db.sql(title).await, ["CVE-2026-9000012"]);
+    assert_eq!(db.sql(title).await, ["Lantern Browser: Made-up type confusion"]);
     db.import(Kind::Cve, sample(Kind::Cve)).await;
     db.run().await;
     assert_eq!(db.sql(title).await, ["Path traversal in Mossgate Forum attachments"]);

@@ -3,6 +3,7 @@
 mod baseline;
 mod changes;
 mod explain;
+mod exports;
 mod modes;
 mod outcomes;
 mod prune;

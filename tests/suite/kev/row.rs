@@ -12,7 +12,7 @@ async fn columns(db: &Db, number: usize, columns: &str) -> String {
 }
 
 #[tokio::test]
-async fn the_title_falls_through_all_thirteen_ranks() {
+async fn the_title_falls_through_the_ranks() {
     let db = Db::new().await;
     db.give(&cve(0), &[Reported, Snort(true)]).await;
     db.sql(
@@ -87,11 +87,10 @@ async fn the_wording_comes_from_the_advisories() {
 async fn the_required_action_follows_the_fix_and_the_rule() {
     let db = Db::new().await;
     let cases = [
-        ("'unaffected', NULL, NULL", true, "Apply the vendor's update"),
-        ("'affected', '2.0', NULL", false, "Apply the vendor's update"),
-        ("'affected', NULL, '1.9'", false, "Apply the vendor's update"),
+        ("'affected', '2.0', NULL", true, "Update to 2.0 or later."),
+        ("'affected', NULL, '1.9'", false, "through 1.9 are affected, and no fixed version"),
         ("'affected', NULL, NULL", true, "deploy the Snort rule"),
-        ("'affected', '*', NULL", false, "stop using the product"),
+        ("'affected', '*', NULL", false, "No fixed version is on record."),
     ];
     for (number, (version, has_rule, _)) in cases.iter().enumerate() {
         let id = cve(number);

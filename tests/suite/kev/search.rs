@@ -43,9 +43,11 @@ async fn each_filter_narrows_and_nothing_withheld_is_found() {
         (Search { words: text("overflow 100%"), ..all() }, vec![1]),
         (Search { since: day("2026-02-10"), ..all() }, vec![2]),
         (Search { until: day("2026-01-01"), ..all() }, vec![1]),
+        (Search { listed_since: day("2027-01-02"), ..all() }, vec![2, 1]),
+        (Search { listed_since: day("2027-01-03"), ..all() }, vec![]),
         (Search { due_before: day("2026-01-08"), ..all() }, vec![1]),
         (Search { due_after: day("2026-01-09"), ..all() }, vec![2]),
-        (Search { cve: text("cve-2026-1003"), ..all() }, vec![]),
+        (Search { cves: Some(vec!["cve-2026-1003".into()]), ..all() }, vec![]),
         (
             Search { sources: vec![Source::Vulnetix, Source::Cisa], sort: Sort::Cve, ..all() },
             vec![1, 2, 3],
@@ -81,4 +83,25 @@ async fn statistics_count_graduates_and_measure_lead_time_from_the_first_listing
     assert_eq!(Vec::from_iter(first), [(2, 1, 2), (1, 0, 3), (0, 0, 3)]);
     let cisa = statistics::comparisons(db.pool()).await.unwrap().remove(0);
     assert_eq!((cisa.shared, cisa.lead_time.unwrap().days), (1, vec![5]));
+}
+
+#[tokio::test]
+async fn every_affected_product_is_searched_as_people_type_it() {
+    let db = Db::new().await;
+    db.give_all(1..4, &[Msrc(true), Record("cve.org", "PUBLISHED")]).await;
+    db.sql(
+        r#"INSERT INTO "CVEAffected" SELECT gen_random_uuid(), 'CVE-2026-100' || n, 'cve.org', 'cna', vendor, product, NULL, product, 0
+           FROM (VALUES (1, 'D-Link', 'Router'), (2, 'HP', 'Windows 10'), (2, 'HP', 'Windows 11 Version 23H2'), (3, 'PHP Group', 'PHP')) t (n, vendor, product)"#,
+    )
+    .await;
+    db.run().await;
+    let (all, text) = (Search::default, |text: &str| Some(text.to_owned()));
+    for (search, expected) in [
+        (Search { vendor: text("dlink"), ..all() }, 1),
+        (Search { product: text("Windows 11"), ..all() }, 2),
+        (Search { words: text("HP"), ..all() }, 2),
+    ] {
+        let found = catalogue::search(db.pool(), &search).await.unwrap().entries;
+        assert_eq!(Vec::from_iter(found.into_iter().map(|it| it.cve_id)), [cve(expected)]);
+    }
 }

@@ -49,7 +49,8 @@ fn write(page: &mut Page, it: &Explanation) {
     let products = it.affected_products.iter();
     page.table(
         ["Affected product", "Vendor", "Fixed in"],
-        products.map(|it| [it.product.clone(), or_blank(it.vendor.as_ref()), it.fixed_in.join(", ")]),
+        products
+            .map(|it| [it.product.clone(), or_blank(it.vendor.as_ref()), it.fixed_in.join(", ")]),
     );
     page.table(
         ["Tier", "Source", "Evidence", "Counts", "First", "Last", "Link"],

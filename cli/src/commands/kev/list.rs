@@ -52,8 +52,18 @@ pub(crate) struct Selection {
 
 impl From<Selection> for Search {
     fn from(selection: Selection) -> Self {
-        let Selection { reasons, all_reasons, vendor, product, since, until, listed_since, include, sort, limit } =
-            selection;
+        let Selection {
+            reasons,
+            all_reasons,
+            vendor,
+            product,
+            since,
+            until,
+            listed_since,
+            include,
+            sort,
+            limit,
+        } = selection;
         Self {
             reasons,
             needs_all_reasons: all_reasons,

@@ -18,7 +18,9 @@ pub(super) fn required_action(fix: &Fix, caveats: &Caveats) -> String {
     let is_whole = caveats.left_unfixed.is_none() && !caveats.has_other_products;
     let update = match fix.versions.as_slice() {
         [only] if is_whole => format!("Update to {only} or later."),
-        all => format!("Update to the fixed version for your product and release: {}.", some_of(all)),
+        all => {
+            format!("Update to the fixed version for your product and release: {}.", some_of(all))
+        }
     };
     let mut sentences = vec![match fix.status {
         FixStatus::Fixed => update,
@@ -33,9 +35,13 @@ pub(super) fn required_action(fix: &Fix, caveats: &Caveats) -> String {
         FixStatus::Unknown => "No fixed version is on record. Check with the vendor.".to_owned(),
     }];
     match (fix.status, &caveats.left_unfixed) {
-        (FixStatus::Fixed, Some(last)) => sentences.push(format!("Versions through {last} are affected too.")),
+        (FixStatus::Fixed, Some(last)) => {
+            sentences.push(format!("Versions through {last} are affected too."))
+        }
         (FixStatus::Fixed, None) => {}
-        _ if caveats.has_snort_rule => sentences.push("Meanwhile, deploy the Snort rule for this CVE.".to_owned()),
+        _ if caveats.has_snort_rule => {
+            sentences.push("Meanwhile, deploy the Snort rule for this CVE.".to_owned())
+        }
         _ => {}
     }
     sentences.extend(fix.url.iter().map(|url| format!("See {url}")));

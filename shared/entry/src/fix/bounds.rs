@@ -49,7 +49,8 @@ impl Bounds {
         bounds.fixed.extend(fixes.filter_map(|range| named_fix(&range.version)));
         // Where one affected range ends and the next begins, nothing was fixed.
         let starts = ranges.iter().filter(|range| {
-            range.is_affected() && !range.less_than.as_ref().is_some_and(|end| is_same(end, &range.version))
+            range.is_affected()
+                && !range.less_than.as_ref().is_some_and(|end| is_same(end, &range.version))
         });
         bounds.fixed.retain(|fix| !starts.clone().any(|range| is_same(fix, &range.version)));
         bounds.settled()
@@ -72,7 +73,8 @@ fn bound(text: &Option<String>) -> Option<&str> {
 /// The text if it names one version: not a word such as "latest", a wildcard or an address.
 fn plain(text: &str) -> Option<&str> {
     let text = text.trim().trim_end_matches(['.', ',']);
-    let has_wildcard = text.contains('*') || text.split('.').any(|part| part.eq_ignore_ascii_case("x"));
+    let has_wildcard =
+        text.contains('*') || text.split('.').any(|part| part.eq_ignore_ascii_case("x"));
     let is_version = !version_numbers(text).is_empty()
         && text.chars().count() <= MAX_VERSION_CHARS
         && !text.contains("://")
@@ -83,7 +85,9 @@ fn plain(text: &str) -> Option<&str> {
 /// An unaffected version, as in "2.4.1", ">= 2.4.1" or "2.4.1 and later".
 fn named_fix(version: &str) -> Option<String> {
     let version = version.trim_start_matches(['>', '=', '≥', ' ']);
-    let version = [" and ", " or "].iter().fold(version, |text, word| text.split(word).next().unwrap_or(text));
+    let version = [" and ", " or "]
+        .iter()
+        .fold(version, |text, word| text.split(word).next().unwrap_or(text));
     prose::in_text(version).fixed.pop().or(plain(version).map(str::to_owned))
 }
 

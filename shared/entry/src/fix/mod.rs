@@ -21,10 +21,23 @@ const MAX_VERSIONS: usize = 100;
 const MAX_PRODUCTS: usize = 500;
 
 /// How CNAs mark a record in words, where they do not tag it.
-const UNSUPPORTED: [&str; 2] = ["unsupported when assigned", "products that are no longer supported"];
+const UNSUPPORTED: [&str; 2] =
+    ["unsupported when assigned", "products that are no longer supported"];
 
 /// What is known of a fix.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FixStatus {
@@ -86,7 +99,8 @@ impl Remedy {
                 UNSUPPORTED.iter().any(|mark| text.contains(mark))
             });
         let highest_fix = fixed.last().map(|version| version_numbers(version));
-        let left_unfixed = through.last().filter(|last| Some(version_numbers(last)) > highest_fix).cloned();
+        let left_unfixed =
+            through.last().filter(|last| Some(version_numbers(last)) > highest_fix).cloned();
         for versions in [&mut fixed, &mut through] {
             versions.drain(..versions.len().saturating_sub(MAX_VERSIONS));
         }
@@ -124,11 +138,16 @@ fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Te
     };
     let builds = || {
         let products = texts.microsoft.iter().flat_map(|it| &it.products);
-        Bounds { fixed: products.flat_map(|(_, builds)| builds.clone()).collect(), through: Vec::new() }
+        Bounds {
+            fixed: products.flat_map(|(_, builds)| builds.clone()).collect(),
+            through: Vec::new(),
+        }
     };
     let cna_rows = bounded.iter().filter(|(product, _)| !product.is_enrichment);
     let named_affected = Vec::from_iter(
-        cna_rows.flat_map(|(product, _)| product.ranges).filter(|it| it.is_affected() && it.less_than.is_none()),
+        cna_rows
+            .flat_map(|(product, _)| product.ranges)
+            .filter(|it| it.is_affected() && it.less_than.is_none()),
     );
     let sources: [&dyn Fn() -> Bounds; 4] = [&|| ranges(false), &words, &|| ranges(true), &builds];
     let mut through = Vec::<String>::new();
@@ -163,13 +182,17 @@ fn affected_products(bounded: Vec<(&Product, Bounds)>, texts: &Texts) -> Vec<Aff
     let named = bounded.into_iter().filter(|(it, _)| it.names.product.is_some());
     let (enriched, own): (Vec<_>, Vec<_>) = named.partition(|(it, _)| it.is_enrichment);
     let rows = if own.is_empty() { enriched } else { own };
-    let mut all = Vec::from_iter(rows.into_iter().map(|(it, bounds)| (it.names.clone(), bounds.fixed)));
+    let mut all =
+        Vec::from_iter(rows.into_iter().map(|(it, bounds)| (it.names.clone(), bounds.fixed)));
     if let Some(microsoft) = texts.microsoft.as_ref().filter(|_| all.is_empty()) {
         all.extend(microsoft.products.iter().map(|(name, builds)| {
             // "Windows 11 for x64-based Systems" and its kin are one product.
             let product = name.split(" for ").next().unwrap_or(name);
             let product = product.trim_end_matches(" (Server Core installation)");
-            (Names { vendor: Some("Microsoft".into()), product: Some(product.into()) }, builds.clone())
+            (
+                Names { vendor: Some("Microsoft".into()), product: Some(product.into()) },
+                builds.clone(),
+            )
         }));
     }
     let mut products = Vec::<AffectedProduct>::new();
@@ -177,7 +200,9 @@ fn affected_products(bounded: Vec<(&Product, Bounds)>, texts: &Texts) -> Vec<Aff
         let product = product.unwrap_or_default();
         match products.iter().position(|it| (&it.vendor, &it.product) == (&vendor, &product)) {
             Some(at) => products[at].fixed_in.extend(fixed_in),
-            None if products.len() < MAX_PRODUCTS => products.push(AffectedProduct { vendor, product, fixed_in }),
+            None if products.len() < MAX_PRODUCTS => {
+                products.push(AffectedProduct { vendor, product, fixed_in })
+            }
             None => {}
         }
     }

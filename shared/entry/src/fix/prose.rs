@@ -31,7 +31,7 @@ static LEAD: LazyLock<Regex> = LazyLock::new(|| {
 /// The next version of a list, with any words between it and the last.
 static ITEM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"^(?<joint>(?: \([^()]{{1,30}}\))?(?:,? (?:and|or|&|and/or) |, ?| ?/ ?))?(?<product>(?-i:(?:[a-z]{{0,7}}[A-Z][\w.-]*[a-zA-Z] ){{0,4}}?))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})"
+        r"^(?<joint>(?: \([\w .,:/-]{{1,30}}\))?(?:,? (?:and|or|&|and/or) |, ?| ?/ ?))?(?<product>(?-i:(?:[a-z]{{0,7}}[A-Z][\w.-]*[a-zA-Z] ){{0,4}}?))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})"
     ))
 });
 
@@ -47,35 +47,58 @@ static RANGE: LazyLock<Regex> =
 
 /// After a list's later item, these show that it starts another range, or is affected itself.
 static STARTS_RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^,? ?(?:versions? |releases? )?(?:before|prior|through|thru|to |up to|below|earlier|lower|-|<|and (?:earlier|prior|below|before)|series|branch|is |are |(?:and|or) [\d.x]+ (?:before|prior))")
+    pattern(
+        r"^,? ?(?:versions? |releases? )?(?:before|prior|through|thru|to |up to|below|earlier|lower|-|<|and (?:earlier|prior|below|before)|series|branch|is |are |(?:and|or) [\d.x]+ (?:before|prior))",
+    )
 });
 
 /// Just before a lead, these undo it.
 static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:partial(?:ly)?|incomplete(?:ly)?|\bnot|\bnever|n't|\bafter|\bwhen|\bwhile|\bif|unaffected)(?: \w+){0,2}? $")
+    pattern(
+        r"(?:partial(?:ly)?|incomplete(?:ly)?|\bnot|\bnever|n't|\bafter|\bwhen|\bwhile|\bif|unaffected)(?: \w+){0,2}? $",
+    )
 });
 
 /// Its versions are another product's, or those that are safe.
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\bas (?:used|distributed|shipped|bundled|packaged) (?:in|with|on|by)\b|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b")
+    pattern(
+        r"\bas (?:used|distributed|shipped|bundled|packaged) (?:in|with|on|by)\b|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b",
+    )
 });
 
+/// In "Gate 1.6 for Shop 1.4 through 1.7", the later versions are the host's.
+static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d(?<host> for [a-z!]+ \d)"));
+
+/// Beside this, a bound is only of some special case.
+static EVERY_VERSION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bin all versions of [\w ()-]*, including\b"));
+
 static NO_VERSION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$")
+    pattern(
+        r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$",
+    )
 });
 
 /// What a description or a solution says.
 pub(super) fn in_text(text: &str) -> Bounds {
     let text = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
-    let text = Vec::from_iter(text.split_whitespace()).join(" ").replace('≤', "<=").replace('–', "-");
+    let text =
+        Vec::from_iter(text.split_whitespace()).join(" ").replace('≤', "<=").replace('–', "-");
     let mut bounds = Bounds::default();
     for sentence in text.split_inclusive(". ") {
-        let aside = ASIDE.find(sentence).map(|found| found.as_str().starts_with("as ").then_some(found.start()));
+        let host = HOST.captures(sentence).and_then(|parts| parts.name("host"));
+        let sentence = host.map_or(sentence, |host| &sentence[..host.start()]);
+        let aside = ASIDE
+            .find(sentence)
+            .map(|found| found.as_str().starts_with("as ").then_some(found.start()));
         match aside {
             None => read_sentence(sentence, &mut bounds),
             Some(Some(start)) => read_sentence(&sentence[..start], &mut bounds),
             Some(None) => {}
         }
+    }
+    if EVERY_VERSION.is_match(&text) {
+        bounds.through.clear();
     }
     bounds
 }
@@ -94,7 +117,8 @@ pub(super) fn in_version_field(text: &str) -> Bounds {
 fn read_sentence(sentence: &str, bounds: &mut Bounds) {
     for lead in LEAD.captures_iter(sentence) {
         let (whole, is) = (lead.get_match(), |name| lead.name(name).is_some());
-        let before = &sentence[sentence.floor_char_boundary(whole.start().saturating_sub(40))..whole.start()];
+        let before = &sentence
+            [sentence.floor_char_boundary(whole.start().saturating_sub(40))..whole.start()];
         let names_product = is("fixed") || is("upgrade");
         if names_product && DOUBT.is_match(before) {
             continue;
@@ -122,7 +146,8 @@ fn list(mut text: &str, may_name_product: bool, is_bare_number_enough: bool) -> 
         let is_labelled = is_first && is_bare_number_enough || !item["noun"].is_empty();
         let Some(found) = version(&item["version"], is_labelled) else { break };
         // In "before 2.4.5, and 2.5.0", the second is affected.
-        let is_affected = !may_name_product && (found.ends_with(".0") || STARTS_RANGE.is_match(rest));
+        let is_affected =
+            !may_name_product && (found.ends_with(".0") || STARTS_RANGE.is_match(rest));
         if is_first == item.name("joint").is_some()
             || !may_name_product && !item["product"].is_empty()
             || !is_first && is_affected
@@ -138,7 +163,8 @@ fn list(mut text: &str, may_name_product: bool, is_bare_number_enough: bool) -> 
 /// A bare number is a version only where something says so, or where it is as long as a build's.
 fn version(text: &str, is_labelled: bool) -> Option<String> {
     let text = text.trim_end_matches(['.', '-', '_', '+']);
-    let has_parts = text.contains(['.', ' ']) || text.bytes().filter(u8::is_ascii_digit).count() >= 4;
+    let has_parts =
+        text.contains(['.', ' ']) || text.bytes().filter(u8::is_ascii_digit).count() >= 4;
     let is_version = (is_labelled || has_parts) && !advisory::version_numbers(text).is_empty();
     (is_version && !NO_VERSION.is_match(text)).then(|| text.to_owned())
 }

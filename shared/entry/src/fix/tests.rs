@@ -28,7 +28,9 @@ fn only_a_plain_exclusive_bound_is_a_fix() {
     assert_eq!(of_ranges(json!([["0", "affected", "18.12.16", null]])), "fixed 18.12.16");
     assert_eq!(of_ranges(json!([["2.0", "affected", "2.0", null]])), "fixed 2.0");
     assert_eq!(of_ranges(json!([["0", "affected", null, "3.1"]])), "affected_through 3.1");
-    for word in ["latest", "unspecified", "None", "5.1*", "*", "5.x", "publication", "https://a.example/1"] {
+    for word in
+        ["latest", "unspecified", "None", "5.1*", "*", "5.x", "publication", "https://a.example/1"]
+    {
         assert_eq!(of_ranges(json!([["0", "affected", word, null]])), "unknown", "{word}");
     }
     let adjoining = json!([["1.0", "affected", "2.0", null], ["2.0", "affected", "2.5", null]]);
@@ -39,8 +41,14 @@ fn only_a_plain_exclusive_bound_is_a_fix() {
 fn an_unaffected_version_is_a_fix_only_after_an_affected_one() {
     let affected = json!(["2.0", "affected", null, "2.4"]);
     assert_eq!(of_ranges(json!([affected, ["2.5", "unaffected", null, null]])), "fixed 2.5");
-    assert_eq!(of_ranges(json!([affected, ["1.0", "unaffected", null, null]])), "affected_through 2.4");
-    assert_eq!(of_ranges(json!([["*", "affected", null, null], ["1.0", "unaffected", "2.0", null]])), "unknown");
+    assert_eq!(
+        of_ranges(json!([affected, ["1.0", "unaffected", null, null]])),
+        "affected_through 2.4"
+    );
+    assert_eq!(
+        of_ranges(json!([["*", "affected", null, null], ["1.0", "unaffected", "2.0", null]])),
+        "unknown"
+    );
 }
 
 #[test]
@@ -63,8 +71,14 @@ fn a_version_field_may_hold_words() {
 fn a_description_is_read_only_where_it_is_plain() {
     for (text, expected) in [
         ("Gate before 2.4.1 allows attacks.", "fixed 2.4.1"),
-        ("Gate before 7.58, 8.x before 8.3.9, and 8.4 before 8.4.6 leaks.", "fixed 7.58|8.3.9|8.4.6"),
-        ("Gate prior to versions 2.1.3 (12.1.3), 3.0.2, and 4.0.1 leaks.", "fixed 2.1.3|3.0.2|4.0.1"),
+        (
+            "Gate before 7.58, 8.x before 8.3.9, and 8.4 before 8.4.6 leaks.",
+            "fixed 7.58|8.3.9|8.4.6",
+        ),
+        (
+            "Gate prior to versions 2.1.3 (12.1.3), 3.0.2, and 4.0.1 leaks.",
+            "fixed 2.1.3|3.0.2|4.0.1",
+        ),
         ("Gate before 2.4.5 and 2.5.0 leaks.", "fixed 2.4.5"),
         ("Gate before 6.2 Hotfix 1 leaks.", "fixed 6.2 Hotfix 1"),
         ("Gate before build 7060 leaks.", "fixed 7060"),
@@ -82,6 +96,11 @@ fn a_description_is_read_only_where_it_is_plain() {
         ("Gate before 7.20.x leaks.", "unknown"),
         ("Gate before 2022-07-27 leaks through 2 ports.", "unknown"),
         ("libgate, as used in Rocket before 3.2, leaks.", "unknown"),
+        ("Gate 1.6.9 for Shop 1.4.0 through 1.6.1 leaks.", "unknown"),
+        (
+            "It is in all versions of Gate, including 5.10. Setup 5.5.0 and earlier adds it.",
+            "unknown",
+        ),
         ("After upgrading to 2.1, Gate leaks.", "unknown"),
     ] {
         assert_eq!(said(json!({"descriptions": [["en", text]]})), expected, "{text}");
@@ -99,13 +118,17 @@ fn an_enricher_cannot_call_fixed_what_the_cna_calls_affected() {
 #[test]
 fn the_advice_follows_the_fix() {
     let fixed = row("cna", json!([["0", "affected", "1.9", null]]));
-    let references = json!([["exploit", null, null, "https://a.example/advisory"], ["patch", null, null, "https://b.example/1"]]);
+    let references = json!([
+        ["exploit", null, null, "https://a.example/advisory"],
+        ["patch", null, null, "https://b.example/1"]
+    ]);
     let action = |texts| remedy(texts).action;
     assert_eq!(
         action(json!({"affected": [fixed], "references": references})),
         "Update to 1.9 or later. See https://b.example/1"
     );
-    let partly = row("cna", json!([["0", "affected", "1.9", null], ["2.0", "affected", null, "2.3"]]));
+    let partly =
+        row("cna", json!([["0", "affected", "1.9", null], ["2.0", "affected", null, "2.3"]]));
     assert_eq!(
         action(json!({"affected": [partly]})),
         "Update to the fixed version for your product and release: 1.9. Versions through 2.3 are affected too."
@@ -116,7 +139,11 @@ fn the_advice_follows_the_fix() {
 
 #[test]
 fn microsoft_s_builds_are_fixes_for_each_product() {
-    let products = json!([["Windows 11 for ARM", ["10.0.2.5"]], ["Windows 11 for x64", ["10.0.2.5"]], ["Windows Server", ["10.0.1.9"]]]);
+    let products = json!([
+        ["Windows 11 for ARM", ["10.0.2.5"]],
+        ["Windows 11 for x64", ["10.0.2.5"]],
+        ["Windows Server", ["10.0.1.9"]]
+    ]);
     let Remedy { fix, products, .. } = remedy(json!({"microsoft": {"products": products}}));
     assert_eq!(fix.versions, ["10.0.1.9", "10.0.2.5"]);
     assert!(fix.url.unwrap().ends_with("/CVE-2024-1000"));

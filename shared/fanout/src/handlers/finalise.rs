@@ -169,7 +169,8 @@ impl<J: Job> Runner<J> {
 /// As many as leave room for the rest of a notice. Those that follow are named only by count.
 fn first_of(alerts: &[String]) -> Vec<String> {
     let (shown, rest) = alerts.split_at(alerts.len().min(outbox::ALERTS_IN_A_MESSAGE));
-    let more = (!rest.is_empty()).then(|| format!("{} more alerts: see kevctl watch list NAME", rest.len()));
+    let more = (!rest.is_empty())
+        .then(|| format!("{} more alerts: see kevctl watch list NAME", rest.len()));
     shown.iter().cloned().chain(more).collect()
 }
 

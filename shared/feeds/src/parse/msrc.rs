@@ -19,9 +19,26 @@ use crate::{
 
 const WANTED: &[&str] = &["DocumentTracking", "FullProductName", "Vulnerability"];
 const KEPT: &[&str] = &[
-    "InitialReleaseDate", "CurrentReleaseDate", "CVE", "Title", "Notes", "Note", "RevisionHistory",
-    "Revision", "Date", "Threats", "Threat", "Description", "ProductStatuses", "Status",
-    "ProductID", "Remediations", "Remediation", "FixedBuild", "CVSSScoreSets", "ScoreSet",
+    "InitialReleaseDate",
+    "CurrentReleaseDate",
+    "CVE",
+    "Title",
+    "Notes",
+    "Note",
+    "RevisionHistory",
+    "Revision",
+    "Date",
+    "Threats",
+    "Threat",
+    "Description",
+    "ProductStatuses",
+    "Status",
+    "ProductID",
+    "Remediations",
+    "Remediation",
+    "FixedBuild",
+    "CVSSScoreSets",
+    "ScoreSet",
     "BaseScore",
 ];
 

@@ -8,9 +8,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use entry::{AffectedProduct, Fix, Judged, Title, choose_title};
 pub use findings::Finding;
 pub(crate) use findings::observer;
-use rule::{
-    Exclusion, Missing, Network, Path, PossibleDates, Reasons, missing,
-};
+use rule::{Exclusion, Missing, Network, Path, PossibleDates, Reasons, missing};
 use serde::Serialize;
 use sqlx::{Connection, PgConnection, types::Json};
 use utoipa::ToSchema;
@@ -220,7 +218,12 @@ pub async fn explain(
         required_action: remedy.action,
         affected_products: remedy.products,
         last_seen,
-        attack_days: findings::attack_days(&evidence, &readings, &policy.thresholds, PossibleDates::at(now)),
+        attack_days: findings::attack_days(
+            &evidence,
+            &readings,
+            &policy.thresholds,
+            PossibleDates::at(now),
+        ),
         cvss_score,
         epss,
         authorities: authorities

@@ -22,13 +22,14 @@ pub(super) fn assertion(entry: &CatalogueEntry, found: &Found) -> Value {
     if !entry.is_ours() {
         evidence.push(json!({"type": "csirt_report", "source": entry.catalogue_name()}));
     }
-    let is_confirmed = !entry.is_ours() ||
-        specs.iter().any(|spec| spec.bcp07.1 == Some(Signal::SuccessfulExploitation));
+    let is_confirmed = !entry.is_ours()
+        || specs.iter().any(|spec| spec.bcp07.1 == Some(Signal::SuccessfulExploitation));
     let cve = &entry.cve_id;
     // Shaped as the version 4 that the format asks for, but the same in every export.
     let name = Uuid::new_v5(&Uuid::NAMESPACE_URL, format!("kevctl:assertion:{cve}").as_bytes());
     let record = json!({"id": cve, "url": format!("https://www.cve.org/CVERecord?id={cve}")});
-    let links = entry.details.evidence_links.iter().map(|it| json!({"id": it.source, "url": it.url}));
+    let links =
+        entry.details.evidence_links.iter().map(|it| json!({"id": it.source, "url": it.url}));
     let mut assertion = json!({
         "uuid": Builder::from_random_bytes(name.into_bytes()).into_uuid(),
         "vulnerability": {"vulnId": cve},

@@ -41,7 +41,8 @@ struct CisaEntry<'a> {
 impl<'a> CisaCatalogue<'a> {
     pub(super) fn new(export: &'a Export) -> io::Result<Self> {
         let Export { found, is_combined, released_at, .. } = export;
-        let vulnerabilities = Vec::from_iter(found.entries.iter().map(|one| CisaEntry::new(one, found)));
+        let vulnerabilities =
+            Vec::from_iter(found.entries.iter().map(|one| CisaEntry::new(one, found)));
         // The day alone would not tell two of one day's versions apart.
         let digest = hex::encode(&Sha256::digest(serde_json::to_vec(&vulnerabilities)?)[..4]);
         Ok(Self {

@@ -154,7 +154,8 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
             or_blank(fix.map(|fix| fix.status)),
             or_blank(fix.map(|fix| fix.versions.join("|"))),
             or_blank(fix.and_then(|fix| fix.url.as_ref())),
-            Vec::from_iter(details.affected_products.iter().map(|it| it.product.as_str())).join("|"),
+            Vec::from_iter(details.affected_products.iter().map(|it| it.product.as_str()))
+                .join("|"),
             Vec::from_iter(details.evidence_links.iter().map(|link| link.url.as_str())).join("|"),
             or_blank(details.name_from.as_ref()),
         ]

@@ -145,12 +145,22 @@ pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Res
     let end_of = |day| midnight(day) + 86_399;
     let rows = sqlx::query(include_str!("search.sql"))
         .bind(&sources)
-        .bind(search.cves.as_ref().map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))))
+        .bind(
+            search
+                .cves
+                .as_ref()
+                .map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))),
+        )
         .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
         .bind(search.needs_all_reasons)
         .bind(search.vendor.as_deref().map(matching))
         .bind(search.product.as_deref().map(matching))
-        .bind(search.words.as_deref().map(|words| Vec::from_iter(words.split_whitespace().map(matching))))
+        .bind(
+            search
+                .words
+                .as_deref()
+                .map(|words| Vec::from_iter(words.split_whitespace().map(matching))),
+        )
         .bind(search.since.map(midnight))
         .bind(search.until.map(end_of))
         .bind(search.due_after.map(midnight))

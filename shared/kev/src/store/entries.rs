@@ -94,7 +94,9 @@ pub(crate) async fn upsert(
     let made = |of: fn(&Entry) -> String| Vec::from_iter(entries.iter().map(of));
     let times = |of: fn(&Entry) -> i64| Vec::from_iter(entries.iter().map(of));
     let lines = |of: fn(&AffectedProduct) -> Option<&str>| {
-        let names = entries.iter().map(|it| BTreeSet::from_iter(it.details.affected_products.iter().filter_map(of)));
+        let names = entries
+            .iter()
+            .map(|it| BTreeSet::from_iter(it.details.affected_products.iter().filter_map(of)));
         Vec::from_iter(names.map(|names| Vec::from_iter(names).join("\n")))
     };
     let details = entries.iter().map(|entry| serde_json::to_string(&entry.details));
@@ -115,7 +117,11 @@ pub(crate) async fn upsert(
         .bind(times(|entry| entry.due_date))
         .bind(times(|entry| entry.first_listed_at))
         .bind(made(|entry| Vec::from_iter(entry.sources.iter().map(<&str>::from)).join(",")))
-        .bind(details.collect::<Result<Vec<_>, _>>().map_err(|error| sqlx::Error::Encode(error.into()))?)
+        .bind(
+            details
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(|error| sqlx::Error::Encode(error.into()))?,
+        )
         .bind(Vec::from_iter(entries.iter().map(|entry| entry.last_seen)))
         .bind(lines(|affected| affected.vendor.as_deref()))
         .bind(lines(|affected| Some(&affected.product)))

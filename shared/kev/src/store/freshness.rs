@@ -33,12 +33,22 @@ impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let day = |time: &DateTime<Utc>| time.date_naive();
         match self {
-            Self::NoRun => write!(f, "no KEV run has completed, so the catalogue has not been derived"),
-            Self::OldRun(time) => write!(f, "the catalogue is stale: its last complete run was on {}", day(time)),
+            Self::NoRun => {
+                write!(f, "no KEV run has completed, so the catalogue has not been derived")
+            }
+            Self::OldRun(time) => {
+                write!(f, "the catalogue is stale: its last complete run was on {}", day(time))
+            }
             Self::NoList(name) => write!(f, "{name}'s list is not stored"),
-            Self::OldList(name, time) => write!(f, "{name}'s list is stale: it was last imported on {}", day(time)),
-            Self::StaleFeed(feed, Some(time)) => write!(f, "the {feed} feed is stale: it was last synced on {}", day(time)),
-            Self::StaleFeed(feed, None) => write!(f, "the {feed} feed is stale: it has never been synced whole"),
+            Self::OldList(name, time) => {
+                write!(f, "{name}'s list is stale: it was last imported on {}", day(time))
+            }
+            Self::StaleFeed(feed, Some(time)) => {
+                write!(f, "the {feed} feed is stale: it was last synced on {}", day(time))
+            }
+            Self::StaleFeed(feed, None) => {
+                write!(f, "the {feed} feed is stale: it has never been synced whole")
+            }
         }
     }
 }
@@ -47,7 +57,9 @@ impl fmt::Display for Gap {
 pub async fn gaps(pool: &PgPool, now: DateTime<Utc>) -> sqlx::Result<Vec<Gap>> {
     let of_run = match ledger::last_whole_run(pool, KevJob::NAME).await? {
         None => Some(Gap::NoRun),
-        Some(run) => (now - run.started_at > RUN_STALE_AFTER).then_some(Gap::OldRun(run.started_at)),
+        Some(run) => {
+            (now - run.started_at > RUN_STALE_AFTER).then_some(Gap::OldRun(run.started_at))
+        }
     };
     Ok(of_run.into_iter().chain(gaps_in_feeds(&mut *pool.acquire().await?, now).await?).collect())
 }
@@ -72,7 +84,9 @@ pub async fn gaps_in_feeds(
         let updated = fetched.and_then(super::time).max(refreshed).filter(|_| !is_synced);
         gaps.extend(match fetched {
             None => Some(Gap::NoList(name)),
-            Some(_) => updated.filter(|&time| now - time > LIST_STALE_AFTER).map(|time| Gap::OldList(name, time)),
+            Some(_) => updated
+                .filter(|&time| now - time > LIST_STALE_AFTER)
+                .map(|time| Gap::OldList(name, time)),
         });
     }
     Ok(gaps)

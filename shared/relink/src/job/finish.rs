@@ -90,7 +90,8 @@ pub(super) async fn finish(
         amber: !warnings.is_empty(),
         warnings,
         lines,
-        alerts: Vec::new(), objects: Vec::new(),
+        alerts: Vec::new(),
+        objects: Vec::new(),
     })
 }
 

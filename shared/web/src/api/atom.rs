@@ -42,7 +42,8 @@ pub(super) async fn feed(
     headers: HeaderMap,
     Filtered(search, Paging { offset }): Filtered<Paging>,
 ) -> Result<Response, Failure> {
-    let own = own_address(&app, &uri, &headers).ok_or_else(|| Failure::bad_request("Host: it is not a host's name"))?;
+    let own = own_address(&app, &uri, &headers)
+        .ok_or_else(|| Failure::bad_request("Host: it is not a host's name"))?;
     let is_combined = search.sources.len() > 1;
     let search = Search { sort: Sort::Listed, one_row_per_cve: true, offset, ..search };
     let found = latest(&app, search).await?;
@@ -77,12 +78,18 @@ pub(super) async fn feed(
 async fn latest(app: &App, search: Search) -> sqlx::Result<Found> {
     let least = Search { limit: Some(MIN_ENTRIES), ..search };
     let found = catalogue::search(&app.pool, &least).await?;
-    let (Some(first), Some(last)) = (found.entries.first(), found.entries.last()) else { return Ok(found) };
+    let (Some(first), Some(last)) = (found.entries.first(), found.entries.last()) else {
+        return Ok(found);
+    };
     let since = (first.first_listed_at - ALWAYS_KEPT).date_naive();
     if last.first_listed_at.date_naive() < since || found.entries.len() < MIN_ENTRIES as usize {
         return Ok(found);
     }
-    let week = Search { listed_since: least.listed_since.max(Some(since)), limit: Some(MAX_ENTRIES), ..least };
+    let week = Search {
+        listed_since: least.listed_since.max(Some(since)),
+        limit: Some(MAX_ENTRIES),
+        ..least
+    };
     Ok(Found { total: found.total, ..catalogue::search(&app.pool, &week).await? })
 }
 
@@ -98,7 +105,11 @@ fn own_address(app: &App, uri: &Uri, headers: &HeaderMap) -> Option<Url> {
 }
 
 fn link(relation: &str, url: Result<Url, url::ParseError>) -> Link {
-    Link { rel: relation.to_owned(), href: url.map(String::from).unwrap_or_default(), ..Link::default() }
+    Link {
+        rel: relation.to_owned(),
+        href: url.map(String::from).unwrap_or_default(),
+        ..Link::default()
+    }
 }
 
 fn entry(entry: &CatalogueEntry, own: &Url) -> Entry {
@@ -108,7 +119,9 @@ fn entry(entry: &CatalogueEntry, own: &Url) -> Entry {
     let CatalogueEntry { cve_id, vulnerability_name, required_action, .. } = entry;
     let (why, page) = match entry.is_ours() {
         true => (entry.notes.clone(), crate::pages::entry_address(cve_id)),
-        false => (format!("Listed by {}.", entry.catalogue_name()), crate::pages::why_address(cve_id)),
+        false => {
+            (format!("Listed by {}.", entry.catalogue_name()), crate::pages::why_address(cve_id))
+        }
     };
     let seen = entry.last_seen.map(|day| format!(" Last seen {day}.")).unwrap_or_default();
     Entry {

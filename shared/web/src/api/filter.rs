@@ -60,7 +60,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Filtered<T> {
         let known = Filter::into_params(|| None);
         let is_filter = |name: &str| known.iter().any(|parameter| parameter.name == name);
         let filter: Filter = params::decode(query, |name, _| is_filter(name))?;
-        let rest = params::decode(query, |name, _| !is_filter(name) && name != params::CACHE_BUSTER)?;
+        let rest =
+            params::decode(query, |name, _| !is_filter(name) && name != params::CACHE_BUSTER)?;
         let names = filter.include.iter().flat_map(|names| names.split(','));
         let authorities: Vec<Authority> = (names.map(str::parse).collect::<Result<_, _>>())
             .map_err(|_| Failure::bad_request("include: it must be cisa, enisa or cisa,enisa"))?;

@@ -106,7 +106,7 @@ async fn the_kev_run_survives_every_schedule() {
     let subject = Subject {
         runner: Db::kev,
         request: |dry_run| KevRequest { dry_run, force: true, shard_size: size(3), ..KevRequest::default() },
-        state: "SELECT (to_jsonb(k) - '{first_listed_at,last_evaluated_at}'::text[])::text FROM kevctl_stored_kev k
+        state: "SELECT (to_jsonb(k) - '{first_listed_at,last_evaluated_at,changed_at}'::text[])::text FROM kevctl_stored_kev k
                 UNION ALL SELECT concat_ws(' ', cve_id, kind, reasons, cause) FROM kevctl_kev_event
                 UNION ALL SELECT 'added ' || sum((outcome->>'added')::int)
                           FROM kevctl_shard JOIN kevctl_run ON id = run_id WHERE NOT dry_run

@@ -112,7 +112,8 @@ fn convert(document: &Document, year: Year) -> Parsed<CveRecord> {
     let mut all = [&containers.cna].into_iter().chain(containers.adp.iter());
     let supplement = Supplement {
         solutions: solutions.map(str::to_owned).collect(),
-        is_unsupported: all.any(|it| it.tags.iter().any(|tag| &**tag == "unsupported-when-assigned")),
+        is_unsupported: all
+            .any(|it| it.tags.iter().any(|tag| &**tag == "unsupported-when-assigned")),
         ..Supplement::default()
     };
     Ok(vec![CveRecord { program, cisa, statements, supplement, revision }])
