@@ -1,3 +1,3 @@
 """The fixtures that `e2e/` and `real/` share."""
 
-pytest_plugins = ["databases"]
+pytest_plugins = ["databases", "browser"]

@@ -1,10 +1,10 @@
 //! The database that a command works on: the configured one, or else a private one.
 
-use std::{env, num::NonZeroUsize, path::PathBuf};
+use std::{env, path::PathBuf};
 
 use anyhow::Context;
 use database::{Database, PrivatePostgres};
-use jobs::{Addresses, Jobs, LazyAws, settings};
+use jobs::{Addresses, Jobs, LazyAws, SweepOptions, settings};
 use sqlx::{Connection, PgPool};
 
 use crate::output::Output;
@@ -56,8 +56,8 @@ impl Session {
         self.database.primary()
     }
 
-    pub(crate) async fn jobs(&self, fetches: NonZeroUsize) -> anyhow::Result<Jobs> {
-        Ok(Jobs::from_env(&self.database, &self.aws, fetches).await?)
+    pub(crate) async fn jobs(&self, sweep: SweepOptions) -> anyhow::Result<Jobs> {
+        Ok(Jobs::from_env(&self.database, &self.aws, sweep).await?)
     }
 }
 

@@ -15,7 +15,15 @@ from local.runtime import function
 
 QUEUE = "/admin/reviews/exploit-link"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-PAGES = ["/", "/changes", "/statistics", "/status", "/why?cve=" + cve(6), "/cve/" + cve(1)]
+PAGES = [
+    "/",
+    "/changes",
+    "/statistics",
+    "/status",
+    "/method",
+    "/why?cve=" + cve(6),
+    "/cve/" + cve(1),
+]
 CONSOLE = [
     ("get", "/admin"),
     ("get", "/admin/resolve"),
@@ -23,7 +31,12 @@ CONSOLE = [
     ("get", "/admin/dismiss"),
     ("post", "/admin/dismiss"),
     ("post", "/admin/sign-out"),
-    *(("post", "/admin/resolve/{uuid}/" + one) for one in ("attach", "mint", "dismiss", "unlink")),
+    ("post", "/admin/reopen"),
+    ("get", "/admin/resolve/{uuid}/body"),
+    *(
+        ("post", "/admin/resolve/{uuid}/" + one)
+        for one in ("attach", "mint", "dismiss", "unlink", "reopen")
+    ),
 ]
 
 
@@ -177,7 +190,18 @@ def test_a_program_works_through_the_queue(site):
     assert taken == {"free": False, "heldBy": "GcveIssuance", "nextSequence": 2}
     assert len(site.get("/v2/vuln/gcve-110-xpl-2026-1/exploits").json()["exploits"]) == 1
     counted = site.get(f"{QUEUE}/matching?source=exploitdb", headers=BEARER).json()
-    assert post("dismiss?source=exploitdb", **counted)["dismissed"] == 2
+    done = post("dismiss?source=exploitdb", **counted)
+    assert (
+        done["dismissed"] == 2
+        and site.get(f"{QUEUE}?decided=true", headers=BEARER).json()["total"] == 3
+    )
+    assert [one["action"] for one in post(f"{first}/reopen")["history"]] == [
+        "attach",
+        "unlink",
+        "dismiss",
+        "reopen",
+    ]
+    assert post("reopen", bulkId=done["bulkId"]) == {"reopened": 1}
 
 
 def test_a_fault_shows_no_sql_and_staleness_is_a_503(site):
@@ -191,6 +215,7 @@ def test_a_fault_shows_no_sql_and_staleness_is_a_503(site):
 
 def test_the_function_answers_as_the_server_does(site):
     def timeless(text):
+        text = text.replace(site.url, "https://kev.example")
         return re.sub(r'"(generatedAt|timestamp|dateReleased|ageSeconds)":[^,}]+', "", text)
 
     event = json.loads((ROOT / "events/api-explain.json").read_text())
@@ -227,6 +252,7 @@ def test_the_function_answers_as_the_server_does(site):
                 timeless(expected.text),
             )
         (cookie,) = ask("/admin/sign-in", "POST", body=f"token={TOKEN}")["cookies"]
+        assert "Secure" in cookie
         assert ask("/admin/resolve", cookies=[cookie.split(";")[0]])["statusCode"] == 200
 
 

@@ -1,10 +1,9 @@
 """The pages, in a real Chromium."""
 
-import pytest
 from playwright.sync_api import expect
 
-from browser import chromium
-from harness import TOKEN, cve
+from browser import look, press, sign_in
+from harness import cve
 
 HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)</script>'
 PHONE_WIDTH = 320
@@ -14,39 +13,6 @@ WIDEN_THE_FONT = """all => all.forEach(one => {
     one.style.letterSpacing = "0.3em";
     if (one.tagName == "DETAILS") one.open = true;
 })"""
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, site):
-    page, trouble = browser.new_page(base_url=site.url), []
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda said: "Security Policy" in said.text and trouble.append(said.text))
-    page.on("request", lambda sent: sent.url.startswith(site.url) or trouble.append(sent.url))
-    yield page
-    page.close()
-    assert trouble == []
-
-
-def press(page, *keys):
-    """The last key leads to another page."""
-    with page.expect_navigation():
-        for key in keys:
-            page.keyboard.press(key)
-
-
-def sign_in(page):
-    page.goto("/admin/resolve")
-    page.get_by_label("Your token").fill(TOKEN)
-    press(page, "Enter")
-    expect(page.locator("h1")).to_have_text("Unlinked Exploits")
 
 
 def test_an_analyst_browses_filters_and_asks_why(page):
@@ -77,6 +43,7 @@ def test_a_reviewer_decides_with_the_keyboard_and_mints_after_a_collision(page, 
     sign_in(page)
     press(page, "j", "Enter")
     expect(page.locator("mark")).to_contain_text(cve(6))
+    look(page)
     press(page, "1")
     expect(page.get_by_role("status").first).to_contain_text(f"is linked to {cve(6)}")
 
@@ -105,12 +72,15 @@ def test_a_refused_attach_keeps_what_was_typed_and_a_link_can_be_undone(page, si
     page.get_by_label("Advisory ids").fill(cve(6))
     press(page, "Enter")
     page.locator(".notice a").click()
+    page.get_by_label("Why it is wrong").fill("Another bug.")
     page.get_by_role("button", name="Unlink").click()
     expect(page.locator("s")).to_have_text(cve(6))
-    page.wait_for_load_state()
+    expect(page.locator("main")).to_contain_text("Reason: Another bug.")
+    look(page)
     press(page, "d", "Enter")
     press(page, "q")
     page.get_by_text("Dismiss all 2").click()
+    page.get_by_label("To confirm").fill("2")
     page.get_by_role("button", name="Dismiss 2").click()
     page.get_by_text("Nothing here is waiting").wait_for()
     page.get_by_role("button", name="Sign out").click()
@@ -131,11 +101,11 @@ def test_hostile_text_stays_text_and_no_page_overflows_a_phone(page, site):
     sign_in(page)
     page.set_viewport_size({"width": PHONE_WIDTH, "height": 700})
     hostile = ["/", f"/cve/{cve(1)}", f"/why?cve={cve(2)}", "/changes", "/admin/resolve"]
-    for path in ["/statistics", "/status", *hostile, f"/admin/resolve/{item['uuid']}"]:
+    for path in ["/statistics", "/status", "/method", *hostile, f"/admin/resolve/{item['uuid']}"]:
         page.goto(path)
-        assert (HOSTILE in page.inner_text("main")) == (path not in ("/statistics", "/status")), (
-            path
-        )
+        assert (HOSTILE in page.inner_text("main")) == (
+            path not in ("/statistics", "/status", "/method")
+        ), path
         expect(page.locator("main img, main script, [href^='javascript']")).to_have_count(0)
         assert page.locator("html").evaluate("page => page.scrollWidth") <= PHONE_WIDTH, path
         page.locator("body *").evaluate_all(WIDEN_THE_FONT)

@@ -99,8 +99,22 @@ def test_a_reviewer_works_through_the_queue(db):
     assert db.json(*mint, "--yes")["gcveId"] == f"GCVE-110-{offered}"
     assert db.json("review", "unlink", "exploitdb:990003", cve(6))["reopened"]
     assert "--count 3" in db.kevctl("review", "dismiss", "--source", "exploitdb", status=2).stderr
-    assert db.json("review", "dismiss", "--source", "exploitdb", "--count", 3)["dismissed"] == 3
-    assert db.json("review", "list")["total"] == 0
+    done = db.json("review", "dismiss", "--source", "exploitdb", "--count", 3)
+    assert (done["dismissed"], db.json("review", "list")["total"]) == (3, 0)
+    assert db.json("review", "reopen", "exploitdb:990003")["reopened"] == 1
+    assert db.json("review", "reopen", "--bulk", done["bulkId"])["reopened"] == 2
+
+
+def test_the_sweep_reads_bodies_from_a_folder(db):
+    assert (
+        "no-such-folder"
+        in db.kevctl("relink", "run", "--bodies", "no-such-folder", status=1).stderr
+    )
+    assert (
+        db.json("relink", "run", "--dry-run", KEVCTL_BODIES_DIR=str(SAMPLE / "bodies"))["recovered"]
+        == 1
+    )
+    assert db.json("relink", "run", "--bodies", SAMPLE / "bodies")["recovered"] == 1
 
 
 def test_feed_text_cannot_act_on_the_terminal(db):

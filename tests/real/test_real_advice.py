@@ -30,14 +30,19 @@ def entries(new_database):
 
 def test_a_plain_less_than_is_named_as_the_fix(entries):
     named = []
-    for line in {line for path in RECORDS for line in gzip.decompress(path.read_bytes()).splitlines()}:
+    for line in {
+        line for path in RECORDS for line in gzip.decompress(path.read_bytes()).splitlines()
+    }:
         record = json.loads(line)
         products = record["containers"]["cna"].get("affected", [])
         ranges = [one for product in products for one in product.get("versions", [])]
         bounds = {one.get("lessThan", "") for one in ranges if one.get("status") == "affected"}
         plain = {bound for bound in bounds if re.fullmatch(r"\d+(\.\d+)+", bound)}
         if plain and (entry := entries.get(record["cveMetadata"]["cveId"])):
-            named.append(entry["fix"]["status"] != "affected_through" and bool(plain & set(entry["fix"]["versions"])))
+            named.append(
+                entry["fix"]["status"] != "affected_through"
+                and bool(plain & set(entry["fix"]["versions"]))
+            )
     print(f"{sum(named)} of {len(named)}")
     assert sum(named) >= 0.97 * len(named) > 300
 
@@ -57,15 +62,27 @@ def values(node, key):
         yield from values(part, key)
 
 
+def rows(text):
+    return csv.reader(io.StringIO(text), delimiter=";" if ";" in text[:30] else ",")
+
+
 def id_fields(tool, text):
     """A second reading of where each format keeps its ids."""
     if text.lstrip()[:1] == "<":
         nodes = list(ElementTree.fromstring(text.encode()).iter())
+        # Qualys's glossary has tests that no host failed.
+        failed = {node.findtext("QID") for node in nodes if node.tag == "VULN_INFO"}
+        idle = [
+            node
+            for node in nodes
+            if node.tag == "VULN_DETAILS" and node.findtext("QID") not in failed
+        ]
+        nodes = set(nodes) - {part for node in idle for part in node.iter()}
         tags = [node.text for node in nodes if node.tag.split("}")[-1] in ("cve", "id", "ID")]
         return tags + [node.get("id") for node in nodes if node.get("type") == "cve"]
     if text.lstrip()[:1] not in "[{":
         names, column, found = {"CVE", "CVE ID", "CVEs", "definition.cve"}, None, []
-        for row in csv.reader(io.StringIO(text)):
+        for row in rows(text):
             found += row[column : column + 1] if column is not None else []
             column = next((at for at, cell in enumerate(row) if cell in names), column)
         return found
@@ -78,7 +95,10 @@ def id_fields(tool, text):
     if tool == "osv-scanner":
         return [*values(report, "aliases"), *values(report, "id")]
     if tool == "grype":
-        pairs = [(one["vulnerability"]["id"], one.get("relatedVulnerabilities")) for one in report["matches"]]
+        pairs = [
+            (one["vulnerability"]["id"], one.get("relatedVulnerabilities"))
+            for one in report["matches"]
+        ]
     else:
         pairs = [(one["id"], one.get("references")) for one in report.get("vulnerabilities", [])]
     return [own if CVE.match(own) else list(values(others, "id")) for own, others in pairs]
@@ -86,7 +106,7 @@ def id_fields(tool, text):
 
 def as_a_spreadsheet_saves_it(text):
     saved = io.StringIO()
-    csv.writer(saved, delimiter=";").writerows(csv.reader(io.StringIO(text)))
+    csv.writer(saved, delimiter=";").writerows(rows(text))
     return saved.getvalue().encode("cp1252", "replace")
 
 

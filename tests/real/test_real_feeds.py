@@ -194,3 +194,19 @@ def test_nmap_s_scripts_declare_what_an_independent_table_says(empty):
     expected.add("smb-vuln-conficker CVE-2008-4250")
     links = """SELECT "exploitId" || ' ' || "cveId" FROM "Exploit" JOIN "ExploitCVE" ON uuid = "exploitUuid" """
     assert set(empty.sql(links)) == expected
+
+
+def test_cve_records_that_cite_an_orphan_link_it(empty, tmp_path):
+    records = {}
+    with gzip.open(DATA / "other/xref/nvd-reference-map.tsv.gz", "rt") as table:
+        for row in filter(
+            lambda row: row["scheme"] == "EDB", csv.DictReader(table, delimiter="\t")
+        ):
+            record = records.setdefault(row["cve"], cve_list.record(row["cve"], "Made up."))
+            references = record["containers"]["cna"].setdefault("references", [])
+            references.append({"url": f"https://www.exploit-db.com/exploits/{row['id']}/"})
+    (tmp_path / "records").write_text("\n".join(map(json.dumps, records.values())))
+    empty.json("import", "cve", tmp_path / "records")
+    empty.json("import", "exploitdb", DATA / "feeds/exploitdb")
+    # Of the 262 that are cited, one is cited by 15 records.
+    assert empty.json("relink", "run")["cited"] == 261

@@ -82,17 +82,7 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     let db = Db::new().await;
     // With no other index to go by, a statement that does not fit can only read the whole table.
     db.sql(r#"ALTER TABLE "Exploit" DROP CONSTRAINT "Exploit_pkey" CASCADE, DROP CONSTRAINT "Exploit_source_exploitId_key""#).await;
-    let queue = include_str!("../../shared/relink/src/review/queue.sql");
-    let values = [
-        ("$1", "'{0}'"),
-        ("$2", "NULL"),
-        ("$3", "'x'"),
-        ("$4", "true"),
-        ("$5", "1"),
-        ("$6", "true"),
-    ];
-    let queue =
-        values.iter().fold(queue.to_owned(), |text, (name, value)| text.replace(name, value));
+    let records = include_str!("../../shared/relink/src/store/records.sql").replace("$1", "'{}'");
     let evidence = kev::evidence_statement().replace("$1", "'{}'");
     let evidence =
         ["$2", "$3", "$4", "$5"].iter().fold(evidence, |text, name| text.replace(name, "1"));
@@ -101,8 +91,7 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
         (&evidence, "kevctl_long_addresses"),
         (&evidence, "kevctl_sightings_by_name"),
         (&evidence, "kevctl_artefact_references"),
-        (&queue, "kevctl_review_queue"),
-        (&queue, "kevctl_nameless_exploits"),
+        (&records, "kevctl_exploitdb_references"),
     ] {
         let plan = db.one(format!("SET enable_seqscan = off; EXPLAIN {statement}")).await;
         assert!(plan.contains(index), "{index} is not in\n{plan}");

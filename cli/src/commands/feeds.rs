@@ -6,7 +6,6 @@ use chrono::Utc;
 use clap::{Args, Subcommand, builder::TypedValueParser};
 use feeds::Kind;
 use indicatif::MultiProgress;
-use relink::RelinkJob;
 use serde_json::json;
 use sync::{SYNCED, SyncDetails, SyncRequest, status::FeedStatus};
 use tokio::sync::watch;
@@ -54,7 +53,7 @@ impl Feeds {
             return interrupt.cancels(status(output)).await;
         };
         let session = Session::open(output).await?;
-        let runner = session.jobs(RelinkJob::DEFAULT_FETCHES).await?.feeds;
+        let runner = session.jobs(Default::default()).await?.feeds;
         let all_at_once = const { NonZeroUsize::new(SYNCED.len()).expect("not zero") };
         let bars = MultiProgress::new();
         let how = driving::here_with(

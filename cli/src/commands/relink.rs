@@ -1,8 +1,9 @@
 //! `kevctl relink`.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::{Args, Subcommand};
+use jobs::SweepOptions;
 use relink::{RelinkDetails, RelinkJob, RelinkRequest};
 
 use super::driving::{self, Describe};
@@ -24,6 +25,9 @@ pub(crate) enum Relink {
 
 #[derive(Args)]
 pub(crate) struct Run {
+    /// Read bodies from a checkout of Exploit-DB, or Kali's /usr/share/exploitdb [default: KEVCTL_BODIES_DIR]
+    #[arg(long, value_name = "DIR")]
+    bodies: Option<PathBuf>,
     /// Report what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -36,7 +40,7 @@ pub(crate) struct Run {
     /// Start after this exploit: an earlier sweep's cursor
     #[arg(long, value_name = "UUID")]
     after: Option<String>,
-    /// S3 fetches in flight. At most 4 shards share them
+    /// Bodies being read at once. At most 4 shards share them
     #[arg(long, value_name = "N", default_value_t = RelinkJob::DEFAULT_FETCHES, value_parser = driving::up_to::<512>)]
     concurrency: NonZeroUsize,
     /// Download bodies again, even where a scan is stored
@@ -49,10 +53,19 @@ pub(crate) struct Run {
 
 impl Relink {
     pub(super) async fn run(self, output: &Output, interrupt: Interrupt) -> anyhow::Result<Exit> {
-        let Self::Run(Run { dry_run, limit, page_size, after, concurrency, rescan, supersede }) =
-            self;
+        let Self::Run(Run {
+            bodies,
+            dry_run,
+            limit,
+            page_size,
+            after,
+            concurrency,
+            rescan,
+            supersede,
+        }) = self;
         let session = Session::open(output).await?;
-        let runner = session.jobs(concurrency).await?.relink;
+        let runner =
+            session.jobs(SweepOptions { fetches: concurrency, folder: bodies }).await?.relink;
         let how = driving::here(output, concurrency.min(SHARDS_AT_ONCE), interrupt);
         let summary = runner
             .run_here(RelinkRequest { dry_run, limit, after, page_size, rescan }, supersede, how)
@@ -65,7 +78,9 @@ impl Describe for RelinkDetails {
     fn describe(&self, page: &mut Page) {
         let Self { bodies_fetched, bodies_missing, bodies_unreadable, .. } = self;
         let bodies = match self.recovery_skipped {
-            true => "recovery was skipped: S3_BUCKET_NAME is not set".to_owned(),
+            true => {
+                "not read: give --bodies, or set KEVCTL_BODIES_DIR or S3_BUCKET_NAME".to_owned()
+            }
             false => format!(
                 "{bodies_fetched} fetched, {bodies_missing} missing, {bodies_unreadable} unreadable"
             ),
@@ -73,6 +88,8 @@ impl Describe for RelinkDetails {
         page.fields([
             ("selected", Some(self.selected.to_string())),
             ("relinked", Some(self.relinked.to_string())),
+            ("cited by a CVE record", Some(self.cited.to_string())),
+            ("no longer cited", (self.uncited > 0).then(|| self.uncited.to_string())),
             ("recovered", Some(self.recovered.to_string())),
             ("queued for review", Some(self.queued.to_string())),
             ("ids reserved", Some(self.minted.to_string())),

@@ -7,7 +7,6 @@ use fanout::{
     ledger::{self, RunRecord, ShardRecord},
 };
 use jobs::{JobName, with_runner};
-use relink::RelinkJob;
 use serde_json::json;
 
 use super::{
@@ -127,7 +126,7 @@ async fn show(output: &Output, run: RunId) -> anyhow::Result<Exit> {
     output.result(&document, |page| {
         match job {
             JobName::Kev => write_stored_summary::<kev::KevJob>(page, &record),
-            JobName::Relink => write_stored_summary::<RelinkJob>(page, &record),
+            JobName::Relink => write_stored_summary::<relink::RelinkJob>(page, &record),
             JobName::Feeds => write_stored_summary::<sync::SyncJob>(page, &record),
         }
         page.fields([
@@ -174,7 +173,7 @@ async fn redrive(
     if record.state == RunState::Superseded {
         bail!("run {run} cannot be redriven: a newer run has taken its place");
     }
-    let jobs = session.jobs(RelinkJob::DEFAULT_FETCHES).await?;
+    let jobs = session.jobs(Default::default()).await?;
     with_runner!(jobs, job, |runner| match send {
         true => send_afresh(output, &session, runner, run).await,
         false => {

@@ -4,6 +4,8 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
+use crate::{CveId, Year, plain_characters};
+
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)(?:cve[-_ :]{0,3}|\bcan-)([0-9]{4})(?: ?[-_] ?| )([0-9]+)")
         .expect("a valid pattern")
@@ -31,9 +33,39 @@ pub fn cve_mentions(text: &str) -> impl Iterator<Item = Mention> {
     })
 }
 
+/// The distinct, plausible CVE ids in anything that a person pastes. "2021-44228" is one where the
+/// text has nothing but ids.
+pub fn cves_in(text: &str, now: Year) -> Vec<CveId> {
+    let text = plain_characters(text);
+    let words = text.split([' ', '\n', '\r', '\t', ',', ';']).filter(|word| !word.is_empty());
+    let as_id = |word: &str| {
+        let word = word.trim_end_matches('.');
+        CveId::parse(word, now).or_else(|_| CveId::parse(&format!("CVE-{word}"), now)).ok()
+    };
+    let mentioned =
+        || cve_mentions(&text).filter_map(|it| CveId::canonical(&it.id, now).ok()).collect();
+    let mut ids: Vec<CveId> = words.map(as_id).collect::<Option<_>>().unwrap_or_else(mentioned);
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn pasted_text_gives_its_ids() {
+        let found = |text| {
+            Vec::from_iter(cves_in(text, Year(2027)).iter().map(ToString::to_string)).join(" ")
+        };
+        for text in
+            ["2021-44228", "cve\u{2011}2021\u{2011}44228.", "See (CVE-2021-44228), from 2019-2021."]
+        {
+            assert_eq!(found(text), "CVE-2021-44228", "{text}");
+        }
+        assert_eq!(found("office 2016-2019") + &found(""), "");
+    }
 
     #[test]
     fn finds_ids_in_names_urls_and_prose() {

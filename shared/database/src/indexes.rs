@@ -24,13 +24,17 @@ const INDEXES: &[(&str, &str)] = &[
         r#""CrowdSecSighting" ("cveId", "lastSeen") WHERE "falsePositivesCount" = 0"#,
     ),
     ("kevctl_links_by_advisory", r#""ExploitCVE" ("cveId", "exploitUuid")"#),
-    ("kevctl_nameless_exploits", r#""Exploit" (uuid) WHERE coalesce("cveIds", '[]') = '[]'"#),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
     ("kevctl_false_positives", r#""CrowdSecSighting" ("cveId") WHERE "falsePositivesCount" <> 0"#),
     (
         "kevctl_review_queue",
         r#""AdminReview" (kevctl_review_rank("qaChecks"::jsonb), "recordId") WHERE "recordType" = 'exploit-link' AND status = 'pending'"#,
+    ),
+    (
+        "kevctl_exploitdb_references",
+        r#""CVEMetadataReferences" (substring(url FROM '^https?://(?:www\.)?exploit-db\.com/(?:exploits|shellcodes|download|raw)/([0-9]{1,7})(?:$|[/?#.])'))
+           WHERE url LIKE '%exploit-db.com/%' AND "referenceSource" <> 'exploitdb-index'"#,
     ),
     (
         "kevctl_bugtraq_references",

@@ -55,7 +55,7 @@ pub(crate) fn undo_cpe(name: &str) -> String {
     let mut plain = String::new();
     while let Some(character) = characters.next() {
         match character {
-            '\\' if characters.peek().is_some_and(char::is_ascii_punctuation) => {}
+            '\\' if characters.peek().is_none_or(char::is_ascii_punctuation) => {}
             '_' if is_cpe => plain.push(' '),
             other => plain.push(other),
         }

@@ -1,10 +1,11 @@
 //! The AWS clients and secrets that the settings name.
 
-use std::sync::Arc;
+use std::{io, path::PathBuf, sync::Arc};
 
 use aws::Aws;
 use database::ConnectError;
 use fanout::BoxError;
+use relink::{BodyStore, Folder};
 use secrecy::SecretString;
 
 use crate::settings::{self, SettingError};
@@ -18,6 +19,9 @@ pub enum SetupError {
     /// A setting is missing or not understood.
     #[error(transparent)]
     Setting(#[from] SettingError),
+    /// The folder of bodies is not one.
+    #[error("cannot read exploit bodies from {}", .0.display())]
+    Folder(PathBuf, #[source] io::Error),
     /// Its secret could not be fetched.
     #[error("cannot read the secret in {0}")]
     Secret(&'static str, #[source] BoxError),
@@ -36,6 +40,17 @@ impl LazyAws {
     pub async fn bucket(&self) -> Option<Arc<aws::Bucket>> {
         let name = settings::text("S3_BUCKET_NAME")?;
         Some(Arc::new(self.get().await.bucket(name)))
+    }
+
+    /// Where exploit bodies are read from: this folder, or else the settings' folder or bucket.
+    pub async fn bodies(
+        &self,
+        folder: Option<PathBuf>,
+    ) -> Result<Option<Arc<dyn BodyStore>>, SetupError> {
+        let Some(path) = folder.or(settings::text("KEVCTL_BODIES_DIR").map(Into::into)) else {
+            return Ok(self.bucket().await.map(|bucket| bucket as _));
+        };
+        Ok(Some(Arc::new(Folder::open(&path).map_err(|error| SetupError::Folder(path, error))?)))
     }
 
     /// A setting that holds a secret itself, or the ARN of one.

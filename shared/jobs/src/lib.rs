@@ -13,4 +13,4 @@ pub use addresses::Addresses;
 pub use health::{Health, JobHealth, ago, health};
 pub use lazy_aws::{LazyAws, SetupError};
 pub use name::JobName;
-pub use wiring::Jobs;
+pub use wiring::{Jobs, SweepOptions};

@@ -1,11 +1,11 @@
 //! From settings to runners.
 
-use std::{num::NonZeroUsize, sync::Arc};
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
 
 use database::Database;
 use fanout::{Archive, Job, Notifier, Runner, Timing};
 use kev::KevJob;
-use relink::{BodyStore, RelinkJob};
+use relink::RelinkJob;
 use sync::SyncJob;
 
 use crate::{
@@ -23,6 +23,21 @@ pub struct Jobs {
     pub feeds: Arc<Runner<SyncJob>>,
 }
 
+/// What a command can choose about the sweep.
+#[derive(Clone, Debug)]
+pub struct SweepOptions {
+    /// Bodies being read at once.
+    pub fetches: NonZeroUsize,
+    /// In place of the settings' folder or bucket.
+    pub folder: Option<PathBuf>,
+}
+
+impl Default for SweepOptions {
+    fn default() -> Self {
+        Self { fetches: RelinkJob::DEFAULT_FETCHES, folder: None }
+    }
+}
+
 struct Outputs {
     notifier: Option<Arc<dyn Notifier>>,
     webhook: Option<Arc<dyn Notifier>>,
@@ -31,25 +46,22 @@ struct Outputs {
 }
 
 impl Jobs {
-    /// `fetches` bounds the sweep's S3 requests in flight.
+    /// With the outputs and sources that the settings name.
     pub async fn from_env(
         database: &Database,
         aws: &LazyAws,
-        fetches: NonZeroUsize,
+        SweepOptions { fetches, folder }: SweepOptions,
     ) -> Result<Self, SetupError> {
         let mut outputs =
             Outputs { notifier: None, webhook: None, archive: None, timing: settings::timing()? };
-        let mut bodies: Option<Arc<dyn BodyStore>> = None;
+        let bodies = aws.bodies(folder).await?;
         if let Some(arn) = settings::text("SNS_TOPIC_ARN") {
             outputs.notifier = Some(Arc::new(aws.get().await.topic(arn)));
         }
         if let Some(address) = aws.secret(webhook::SETTING).await? {
             outputs.webhook = Some(Arc::new(Webhook::new(&address)?));
         }
-        if let Some(bucket) = aws.bucket().await {
-            outputs.archive = Some(bucket.clone());
-            bodies = Some(bucket);
-        }
+        outputs.archive = aws.bucket().await.map(|bucket| bucket as _);
         let (publishers, patience) = crate::publishers::from_env()?;
         let pool = database.primary().clone();
         Ok(Self {

@@ -9,7 +9,6 @@ use database::{Database, describe};
 use fanout::{BoxError, FinaliseMessage, RunError, Scheduled, ShardMessage};
 use jobs::{JobHealth, JobName, Jobs, LazyAws, settings, with_runner};
 use lambda_runtime::{Diagnostic, LambdaEvent};
-use relink::RelinkJob;
 use serde_json::{Value, json};
 
 use crate::{
@@ -44,7 +43,7 @@ impl Function {
         let aws = LazyAws::default();
         let database = start::database(&aws).await?;
         Ok(Self {
-            jobs: Jobs::from_env(&database, &aws, RelinkJob::DEFAULT_FETCHES).await?,
+            jobs: Jobs::from_env(&database, &aws, Default::default()).await?,
             queues: aws.queues().await?,
             own_job: settings::parsed("KEVCTL_JOB", "kev, relink or feeds")?,
             most_receives: settings::parsed("MAX_RECEIVE_COUNT", "a number")?

@@ -79,7 +79,7 @@ pub struct Suggestion {
     pub id: String,
     /// Why it was not linked.
     pub why: String,
-    /// Its line, from 1.
+    /// Its line of the body, from 1. It is 0 where a CVE record cites the exploit.
     pub line_number: usize,
     /// That line's text.
     pub line: String,

@@ -7,6 +7,7 @@
 mod basis;
 mod bodies;
 mod findings;
+mod folder;
 mod job;
 mod linked;
 pub mod review;
@@ -17,5 +18,6 @@ pub use bodies::{BodyReader, BodyStore};
 pub use findings::{
     BodyFinding, BodyState, Findings, NamedFinding, Suggestion, Target, TargetState,
 };
+pub use folder::Folder;
 pub use job::{RelinkDetails, RelinkJob, RelinkRequest};
 pub use linked::{LinkedExploit, LinkedExploits, exploits_of};

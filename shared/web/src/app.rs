@@ -53,7 +53,7 @@ impl App {
             reviewers: Arc::new(
                 tokens.as_ref().map(Reviewers::parse).transpose()?.unwrap_or_default(),
             ),
-            bodies: aws.bucket().await.map(|bucket| bucket as _),
+            bodies: aws.bodies(None).await?,
         })
     }
 
@@ -68,6 +68,12 @@ impl App {
         (api::routes().merge(pages::routes()).merge(assets::routes()))
             .fallback(async || {
                 Failure::new(StatusCode::NOT_FOUND, "there is nothing at this address")
+            })
+            .method_not_allowed_fallback(async || {
+                Failure::new(
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    "this address does not take that kind of request",
+                )
             })
             .layer(from_fn(layers::screen))
             .layer(from_fn(layers::errors_as_pages))

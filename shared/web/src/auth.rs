@@ -1,5 +1,5 @@
-//! Who may review. A session is a cookie signed with its reviewer's own token, so it needs no
-//! storage, and ends when that token is replaced.
+//! Who may review. A session is a random id, signed with its reviewer's own token so that it ends
+//! when the token is replaced, and stored so that signing out ends it too.
 
 use axum::{
     extract::FromRequestParts,
@@ -11,9 +11,10 @@ use hmac::{Hmac, KeyInit, Mac};
 use relink::review::Acting;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
+use sqlx::PgPool;
 use subtle::ConstantTimeEq;
 
-use crate::{App, error::Failure};
+use crate::{App, error::Failure, sessions};
 
 const SHORTEST_TOKEN: usize = 32;
 const LONGEST_NAME: usize = 100;
@@ -46,10 +47,10 @@ fn is_same(one: &str, other: &str) -> bool {
 }
 
 impl Account {
-    fn sign(&self, purpose: &str, expires: i64) -> String {
+    fn sign(&self, purpose: &str, session: &str) -> String {
         let mut signer = Hmac::<Sha256>::new_from_slice(self.token.expose_secret().as_bytes())
             .expect("HMAC takes a key of any length");
-        signer.update(format!("{purpose} {expires} {}", self.name).as_bytes());
+        signer.update(format!("{purpose} {session} {}", self.name).as_bytes());
         hex::encode(signer.finalize().into_bytes())
     }
 }
@@ -93,43 +94,72 @@ impl Reviewers {
     }
 
     /// A `Set-Cookie` value, if the token is a reviewer's.
-    pub(crate) fn sign_in(&self, token: &str, request: &HeaderMap) -> Option<String> {
-        let expires = (Utc::now() + SESSION).timestamp();
-        let signature = self.holder_of(token.trim())?.sign("session", expires);
-        Some(session_cookie(format!("{expires}.{signature}"), SESSION, request))
+    pub(crate) async fn sign_in(
+        &self,
+        pool: &PgPool,
+        token: &str,
+        request: &HeaderMap,
+    ) -> sqlx::Result<Option<String>> {
+        let Some(account) = self.holder_of(token.trim()) else { return Ok(None) };
+        let id = sessions::open(pool, Utc::now() + SESSION).await?;
+        Ok(Some(session_cookie(format!("{id}.{}", account.sign("session", &id)), SESSION, request)))
     }
 
-    fn of_session(&self, headers: &HeaderMap) -> Option<Reviewer> {
+    /// Whose token signed the cookie. The session may still have ended.
+    fn of_cookie(&self, headers: &HeaderMap) -> Option<Reviewer> {
         let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
-        let cookie =
-            lines.flat_map(Cookie::split_parse).flatten().find(|one| one.name() == COOKIE)?;
-        let (expires, signature) = cookie.value().split_once('.')?;
-        let expires = expires.parse().ok().filter(|&expires| expires > Utc::now().timestamp())?;
-        let account = self.find(|account| is_same(&account.sign("session", expires), signature))?;
-        Some(Reviewer { name: account.name.clone(), csrf: Some(account.sign("csrf", expires)) })
+        lines.flat_map(Cookie::split_parse).flatten().filter(|one| one.name() == COOKIE).find_map(
+            |cookie| {
+                let (id, signature) = cookie
+                    .value()
+                    .split_once('.')
+                    .filter(|(id, _)| id.len() == sessions::ID_LENGTH)?;
+                let account =
+                    self.find(|account| is_same(&account.sign("session", id), signature))?;
+                let (csrf, session) = (Some(account.sign("csrf", id)), Some(id.to_owned()));
+                Some(Reviewer { name: account.name.clone(), csrf, session })
+            },
+        )
     }
 
     fn of_bearer(&self, headers: &HeaderMap) -> Option<Reviewer> {
         let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
         let account =
             self.holder_of(token.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer"))?;
-        Some(Reviewer { name: account.name.clone(), csrf: None })
+        Some(Reviewer { name: account.name.clone(), csrf: None, session: None })
     }
 
-    pub(crate) fn identify(&self, headers: &HeaderMap) -> Result<Reviewer, Failure> {
+    pub(crate) async fn identify(
+        &self,
+        pool: &PgPool,
+        headers: &HeaderMap,
+    ) -> Result<Reviewer, Failure> {
         self.require_some()?;
         let stranger = || Failure::new(StatusCode::UNAUTHORIZED, "a reviewer's token is needed");
-        self.of_bearer(headers).or_else(|| self.of_session(headers)).ok_or_else(stranger)
+        let reviewer =
+            self.of_bearer(headers).or_else(|| self.of_cookie(headers)).ok_or_else(stranger)?;
+        match &reviewer.session {
+            Some(id) if !sessions::is_open(pool, id).await? => Err(stranger()),
+            _ => Ok(reviewer),
+        }
     }
 }
 
-pub(crate) fn sign_out(request: &HeaderMap) -> String {
-    session_cookie(String::new(), TimeDelta::zero(), request)
+/// Ends the session, and gives a `Set-Cookie` value.
+pub(crate) async fn sign_out(
+    pool: &PgPool,
+    reviewer: &Reviewer,
+    request: &HeaderMap,
+) -> sqlx::Result<String> {
+    if let Some(id) = &reviewer.session {
+        sessions::close(pool, id).await?;
+    }
+    Ok(session_cookie(String::new(), TimeDelta::zero(), request))
 }
 
 fn session_cookie(value: String, lifetime: TimeDelta, request: &HeaderMap) -> String {
     let is_https = request.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let cookie = Cookie::build((COOKIE, value)).path("/admin").http_only(true).secure(is_https);
+    let cookie = Cookie::build((COOKIE, value)).path("/").http_only(true).secure(is_https);
     let lifetime = cookie::time::Duration::seconds(lifetime.num_seconds());
     cookie.same_site(SameSite::Strict).max_age(lifetime).to_string()
 }
@@ -139,6 +169,7 @@ pub(crate) struct Reviewer {
     pub(crate) name: String,
     /// What a session's actions must carry. A bearer needs none, as no browser sends it unasked.
     pub(crate) csrf: Option<String>,
+    session: Option<String>,
 }
 
 impl Reviewer {
@@ -148,7 +179,7 @@ impl Reviewer {
         }
         Err(Failure::new(
             StatusCode::FORBIDDEN,
-            "this action did not come from a current page: reload it",
+            "nothing was done, because the page was from an earlier session: check it and try again",
         ))
     }
 
@@ -161,7 +192,7 @@ impl FromRequestParts<App> for Reviewer {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Failure> {
-        let reviewer = app.reviewers.identify(&parts.headers)?;
+        let reviewer = app.reviewers.identify(&app.pool, &parts.headers).await?;
         if !parts.method.is_safe() {
             reviewer.check_csrf(parts.headers.get(CSRF_HEADER).and_then(|v| v.to_str().ok()))?;
         }
@@ -190,16 +221,16 @@ mod tests {
     }
 
     #[test]
-    fn a_session_ends_when_it_expires_is_altered_or_loses_its_token() {
+    fn a_cookie_is_void_when_it_is_altered_or_its_token_is_replaced() {
         let current = reviewers(format!("a:{TOKEN}")).unwrap();
-        let holds = |reviewers: &Reviewers, signed: i64, claimed: i64| {
-            let cookie = format!("{COOKIE}={claimed}.{}", current.0[0].sign("session", signed));
-            let headers = HeaderMap::from_iter([(header::COOKIE, cookie.parse().unwrap())]);
-            reviewers.identify(&headers).is_ok()
+        let [id, other] = ["1", "2"].map(|digit| digit.repeat(sessions::ID_LENGTH));
+        let holds = |reviewers: &Reviewers, claimed: &str| {
+            let cookie = format!("{COOKIE}={claimed}.{}", current.0[0].sign("session", &id));
+            reviewers
+                .of_cookie(&HeaderMap::from_iter([(header::COOKIE, cookie.parse().unwrap())]))
+                .is_some()
         };
-        let (past, future) = (Utc::now().timestamp() - 1, Utc::now().timestamp() + 3600);
-        assert!(holds(&current, future, future));
-        assert!(!holds(&current, past, past) && !holds(&current, past, future));
-        assert!(!holds(&reviewers(format!("a:{TOKEN}x")).unwrap(), future, future));
+        assert!(holds(&current, &id) && !holds(&current, &other));
+        assert!(!holds(&reviewers(format!("a:{TOKEN}x")).unwrap(), &id));
     }
 }

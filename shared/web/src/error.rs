@@ -16,11 +16,14 @@ pub(crate) struct Failure {
     pub(crate) status: StatusCode,
     /// What is wrong, in words.
     pub(crate) error: String,
+    /// An attach was refused that `force` may allow.
+    #[serde(skip)]
+    pub(crate) may_be_forced: bool,
 }
 
 impl Failure {
     pub(crate) fn new(status: StatusCode, error: impl ToString) -> Self {
-        Self { status, error: error.to_string() }
+        Self { status, error: error.to_string(), may_be_forced: false }
     }
 
     pub(crate) fn bad_request(error: impl ToString) -> Self {
@@ -56,17 +59,22 @@ impl From<ReviewError> for Failure {
         use ReviewError::*;
         let status = match error {
             Database(cause) => return cause.into(),
-            NoSuchExploit(_) => StatusCode::NOT_FOUND,
+            NoSuchExploit(_) | NoSuchBulkAction(_) => StatusCode::NOT_FOUND,
             BadId { .. } | BadText { .. } | IdCount(_) => StatusCode::BAD_REQUEST,
             Changed
             | AlreadyDecided { .. }
             | StillLinked(_)
             | NotInCorpus(_)
+            | Rejected(_)
+            | NotDismissed
             | NotLinked(_)
             | Taken { .. }
             | QueueChanged(_) => StatusCode::CONFLICT,
         };
-        Self::new(status, error)
+        Self {
+            may_be_forced: matches!(error, Rejected(_) | NotInCorpus(_)),
+            ..Self::new(status, error)
+        }
     }
 }
 

@@ -60,9 +60,14 @@ async fn admit(request: Request, next: Next) -> Result<Response, Failure> {
 pub(crate) async fn errors_as_pages(request: Request, next: Next) -> Response {
     let accepts = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
     let is_browser = accepts.is_some_and(|accepts| accepts.contains("text/html"));
+    let asked = request
+        .uri()
+        .path_and_query()
+        .filter(|_| request.method().is_safe())
+        .map(ToString::to_string);
     let mut response = next.run(request).await;
     match response.extensions_mut().remove::<Failure>() {
-        Some(failure) if is_browser => pages::failure(&failure),
+        Some(failure) if is_browser => pages::failure(&failure, asked),
         _ => response,
     }
 }

@@ -1,6 +1,6 @@
 //! The HTTP routes and the pages: one router, for `kevctl serve` and the `api` function alike.
 //!
-//! `api` answers programs and `pages` people. Both only call the libraries, and hold no SQL.
+//! `api` answers programs and `pages` people. Both only call the libraries.
 
 mod api;
 mod app;
@@ -10,6 +10,7 @@ mod error;
 mod layers;
 mod pages;
 mod params;
+mod sessions;
 
 pub use app::{App, StartError};
 pub use error::too_large;

@@ -61,7 +61,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
         let object: serde_json::Map<_, _> = serde_json::from_slice(&body).map_err(|error| {
             Failure::bad_request(format!("the body is not a JSON object: {error}"))
         })?;
-        serde_path_to_error::deserialize(object).map(Self).map_err(Failure::bad_request)
+        serde_path_to_error::deserialize(object).map(Self).map_err(in_plain_words)
     }
 }
 
@@ -90,7 +90,15 @@ pub(crate) fn decode<T: DeserializeOwned>(
     }
     let kept = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
     serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(kept.as_bytes()))
-        .map_err(Failure::bad_request)
+        .map_err(in_plain_words)
+}
+
+fn in_plain_words(error: impl ToString) -> Failure {
+    let said = error.to_string();
+    let missing = said
+        .strip_prefix("missing field `")
+        .map(|name| format!("{}: it must be given", name.trim_end_matches('`')));
+    Failure::bad_request(missing.unwrap_or(said))
 }
 
 pub(crate) fn cve(name: &str, text: &str) -> Result<CveId, Failure> {

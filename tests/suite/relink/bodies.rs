@@ -88,3 +88,24 @@ async fn a_body_is_fetched_again_only_when_it_may_have_changed_or_on_request() {
     db.sql(r#"UPDATE "Exploit" SET "updatedAt" = 1"#).await;
     assert_eq!(db.sweep().await.details.recovered, 1);
 }
+
+#[tokio::test]
+async fn no_key_reads_outside_a_folder_of_bodies() {
+    let (db, scratch) = (Db::new().await, tempfile::tempdir().unwrap());
+    let (folder, outside) = (scratch.path().join("bodies"), scratch.path().join("outside"));
+    std::fs::create_dir(&folder).unwrap();
+    for file in [&outside, &folder.join("inside")] {
+        std::fs::write(file, DECLARING).unwrap();
+    }
+    std::os::unix::fs::symlink(&outside, folder.join("link")).unwrap();
+    for key in ["inside", "../outside", "link", ".", outside.to_str().unwrap()] {
+        db.orphan(key, "exploitdb", None, Some("")).await;
+    }
+    let store = std::sync::Arc::new(relink::Folder::open(&folder).unwrap());
+    let runner = db.runner(RelinkJob::new(db.pool().clone(), Some(store), size(4)));
+    let details = runner.run_here(RelinkRequest::default(), false, here(1)).await.unwrap().details;
+    assert_eq!(
+        (db.links().await, details.bodies_missing),
+        (vec!["inside CVE-2026-1001 cve.org".to_owned()], 4)
+    );
+}

@@ -1,6 +1,7 @@
 //! The sweep and the review queue.
 
 mod bodies;
+mod citations;
 mod generated;
 mod passes;
 mod review;

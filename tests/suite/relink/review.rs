@@ -51,12 +51,12 @@ async fn one_absent_id_refuses_an_attach_whole() {
     let db = queue_of(&["1"]).await;
     let before = db.everything().await;
     assert_refused(
-        review::attach(db.pool(), on("1"), &[cve(1), cve(2)], acting(&db)).await,
+        review::attach(db.pool(), on("1"), &[cve(1), cve(2)], false, acting(&db)).await,
         &cve(2),
     );
     assert_eq!(db.everything().await, before);
 
-    review::attach(db.pool(), on("1"), &[cve(1).to_lowercase()], acting(&db)).await.unwrap();
+    review::attach(db.pool(), on("1"), &[cve(1).to_lowercase()], false, acting(&db)).await.unwrap();
     assert_eq!(review_of(&db, "1").await, "reviewed human_edited");
     assert_eq!(db.one("SELECT method, made_by FROM kevctl_link_origin").await, "attached|reviewer");
 }
@@ -100,9 +100,11 @@ async fn a_reviewer_who_acts_during_a_sweep_wins() {
         let reviewer = async {
             held.1.wait().await;
             match attaches {
-                true => {
-                    drop(review::attach(db.pool(), on("1"), &[cve(1)], acting(&db)).await.unwrap())
-                }
+                true => drop(
+                    review::attach(db.pool(), on("1"), &[cve(1)], false, acting(&db))
+                        .await
+                        .unwrap(),
+                ),
                 false => review::dismiss(db.pool(), on("1"), acting(&db)).await.unwrap(),
             }
             held.1.wait().await;
@@ -142,7 +144,7 @@ async fn a_removed_link_stays_removed_until_it_is_attached() {
 
     for (uuid, id) in removed {
         assert_eq!(review_of(&db, &uuid).await, "pending");
-        review::attach(db.pool(), on(&uuid), &[id.to_owned()], acting(&db)).await.unwrap();
+        review::attach(db.pool(), on(&uuid), &[id.to_owned()], false, acting(&db)).await.unwrap();
     }
     assert_eq!(db.links().await.len(), 4);
 }
@@ -186,7 +188,7 @@ async fn the_dictionary_names_the_holder_and_the_next_sequence() {
 }
 
 #[tokio::test]
-async fn filters_and_pages_span_both_halves_of_the_queue() {
+async fn the_queue_is_filtered_and_paged() {
     let db = queue_of(&["7", "8"]).await;
     db.orphan("seen", "circl-sighting", Some("GHSA-2c3f-4g5h-6j7m"), None).await;
     db.orphan("9", "exploitdb", None, None).await;
@@ -198,16 +200,17 @@ async fn filters_and_pages_span_both_halves_of_the_queue() {
         (None, Some("made-up"), 2, 3, "seen"),
         (None, Some("made-up"), 3, 3, ""),
         (None, Some("ghsa-2C3F"), 0, 1, "seen"),
-        (Some("ExploitDB"), None, 0, 2, "7 8"),
+        (Some("Exploit-DB"), None, 0, 2, "7 8"),
+        (None, Some("EDB-8"), 0, 1, "8"),
+        (None, Some("exploitdb 7 made"), 0, 1, "7"),
         (Some("circl-sighting"), Some("exploit 7"), 0, 0, ""),
     ] {
         let filter = Filter {
             source: source.map(Into::into),
             text: text.map(Into::into),
-            has_suggestion: None,
+            ..Filter::default()
         };
         let page = review::list(db.pool(), &filter, 2, offset).await.unwrap();
-        assert_eq!(review::stretch(db.pool(), &filter, 2, offset).await.unwrap(), page.items);
         let uuids = Vec::from_iter(page.items.into_iter().map(|item| item.uuid)).join(" ");
         assert_eq!((page.total, uuids.as_str()), (total, expected));
     }
@@ -219,8 +222,11 @@ async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
     db.orphan("shell-1", "packetstorm", None, Some("shellcode")).await;
     db.orphan("z", "packetstorm", None, Some("Much like CVE-2026-1001 was.")).await;
     db.sweep().await;
-    let plain =
-        Filter { source: Some("packetstorm".into()), has_suggestion: Some(false), text: None };
+    let plain = Filter {
+        source: Some("packetstorm".into()),
+        has_suggestion: Some(false),
+        ..Filter::default()
+    };
     for (filter, expected) in [
         (Filter::default(), "z 100% shell-1"),
         (Filter { text: Some("%".into()), ..Filter::default() }, "100%"),
@@ -248,4 +254,95 @@ async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
     );
     assert_eq!(db.sweep().await.details.queued, 0);
     assert_eq!(review::list(db.pool(), &Filter::default(), 10, 0).await.unwrap().total, 2);
+}
+
+#[tokio::test]
+async fn a_suggested_cve_is_reserved_and_a_rejected_or_unknown_one_needs_force() {
+    let db = queue_of(&["2", "3"]).await;
+    db.give(&cve(2), &[Record("cve.org", "REJECTED")]).await;
+    db.orphan("1", "exploitdb", None, Some("Much like CVE-2026-1009 was.")).await;
+    db.sweep().await;
+    let attach = async |uuid, number, force| {
+        review::attach(db.pool(), on(uuid), &[cve(number)], force, acting(&db)).await
+    };
+    attach("1", 9, false).await.unwrap();
+    for (uuid, number, cause) in [("2", 2, "has rejected"), ("3", 8, "no source holds")] {
+        assert_refused(attach(uuid, number, false).await, cause);
+        attach(uuid, number, true).await.unwrap();
+    }
+    assert_eq!(db.links().await.len(), 3);
+}
+
+async fn show(db: &Db, uuid: &str) -> review::Item {
+    review::show(&mut db.pool().acquire().await.unwrap(), uuid, db.clock.now().into())
+        .await
+        .unwrap()
+}
+
+#[tokio::test]
+async fn every_decision_is_kept_and_another_program_s_too() {
+    let db = queue_of(&[]).await;
+    db.orphan("1", "exploitdb", None, None).await;
+    db.inherit_review("1", "'reviewed', 'human_edited'").await;
+    review::reopen(db.pool(), on("1"), acting(&db)).await.unwrap();
+    review::dismiss(db.pool(), on("1"), Acting { why: Some("A hoax."), ..acting(&db) })
+        .await
+        .unwrap();
+    let (version, other) =
+        (show(&db, "1").await.version, Acting { reviewer: "other", ..acting(&db) });
+    review::attach(
+        db.pool(),
+        Subject { uuid: "1", version: Some(&version) },
+        &[cve(1)],
+        false,
+        other,
+    )
+    .await
+    .unwrap();
+    let history = show(&db, "1").await.history;
+    assert_eq!(
+        Vec::from_iter(history.iter().map(|it| &*it.action)),
+        ["review", "reopen", "dismiss", "attach"]
+    );
+    assert_eq!(history[2].why.as_deref(), Some("A hoax."));
+    let decided = Filter { decided: true, text: Some(cve(1)), ..Filter::default() };
+    assert_eq!(review::list(db.pool(), &decided, 9, 0).await.unwrap().items[0].links, [cve(1)]);
+}
+
+#[tokio::test]
+async fn a_bulk_dismissal_is_reopened_except_where_someone_has_acted_since() {
+    let db = queue_of(&["1", "2", "3"]).await;
+    let all = Filter::default();
+    let counted = review::matching(db.pool(), &all).await.unwrap();
+    let bulk = review::dismiss_matching(db.pool(), &all, &counted, acting(&db))
+        .await
+        .unwrap()
+        .bulk_id
+        .unwrap();
+    review::reopen(db.pool(), on("2"), acting(&db)).await.unwrap();
+    review::dismiss(db.pool(), on("2"), acting(&db)).await.unwrap();
+    assert_eq!(review::reopen_bulk(db.pool(), &bulk, acting(&db)).await.unwrap(), 2);
+    assert_eq!(review::reopen_bulk(db.pool(), &bulk, acting(&db)).await.unwrap(), 0);
+    let around_a_decided_one = review::neighbours(db.pool(), &all, "2").await.unwrap();
+    assert_eq!(around_a_decided_one, (Some("1".into()), Some("3".into())));
+}
+
+#[tokio::test]
+async fn reopening_allows_the_link_that_the_dismissal_ruled_out() {
+    let db = queue_of(&[]).await;
+    db.orphan("1", "nuclei", Some(&cve(1)), None).await;
+    review::dismiss(db.pool(), on("1"), acting(&db)).await.unwrap();
+    assert_eq!(db.sweep().await.details.relinked, 0);
+    review::reopen(db.pool(), on("1"), acting(&db)).await.unwrap();
+    assert_eq!(db.sweep().await.details.relinked, 1);
+}
+
+#[tokio::test]
+async fn an_unlinked_exploit_shows_its_other_suggestions_at_once() {
+    let db = queue_of(&[]).await;
+    db.orphan("1", "exploitdb", None, Some("# CVE: CVE-2026-1001\nMuch like CVE-2026-1002 was."))
+        .await;
+    db.sweep().await;
+    review::unlink(db.pool(), on("1"), &cve(1), acting(&db)).await.unwrap();
+    assert_eq!(show(&db, "1").await.findings.unwrap().suggestions[0].resolves_to[0].id, cve(2));
 }

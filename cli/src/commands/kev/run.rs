@@ -10,7 +10,6 @@ use anyhow::Context;
 use clap::Args;
 use jobs::settings;
 use kev::{Change, KevDetails, KevRequest, Mode};
-use relink::RelinkJob;
 use rule::{Policy, Reason};
 use strum::VariantArray;
 
@@ -72,7 +71,7 @@ impl Run {
         if let Some(replica) = &session.addresses.replica {
             replica.connect().await?;
         }
-        let runner = session.jobs(RelinkJob::DEFAULT_FETCHES).await?.kev;
+        let runner = session.jobs(Default::default()).await?.kev;
         let summary = runner
             .run_here(request, self.supersede, driving::here(output, self.concurrency, interrupt))
             .await?;

@@ -47,6 +47,9 @@ pub(crate) struct Attach {
     /// The advisories. One that is absent refuses them all
     #[arg(required = true, value_delimiter = ',')]
     ids: Vec<String>,
+    /// Attach even a CVE that is rejected, or that has no record and was not suggested
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     signature: Signature,
 }
@@ -54,9 +57,14 @@ pub(crate) struct Attach {
 impl Attach {
     pub(super) async fn run(self, pool: &PgPool, output: &Output) -> anyhow::Result<()> {
         let uuid = find(pool, &self.exploit).await?;
-        let ids =
-            review::attach(pool, self.signature.on(&uuid), &self.ids, self.signature.acting())
-                .await?;
+        let ids = review::attach(
+            pool,
+            self.signature.on(&uuid),
+            &self.ids,
+            self.force,
+            self.signature.acting(),
+        )
+        .await?;
         let names = Vec::from_iter(ids.iter().map(ToString::to_string)).join(", ");
         output.result(&json!({"uuid": uuid, "attached": ids}), |page| {
             page.line(format_args!("Attached {names} to {}.", self.exploit))
@@ -127,7 +135,7 @@ impl Dismiss {
                 self.signature.acting(),
             )
             .await?;
-            Dismissed { dismissed: 1, left_pending: 0 }
+            Dismissed { dismissed: 1, left_pending: 0, bulk_id: None }
         } else {
             let filter = Filter::from(self.filter);
             let counted = review::matching(pool, &filter).await?;
@@ -136,9 +144,16 @@ impl Dismiss {
                     return Err(ReviewError::QueueChanged(found).into());
                 }
                 (None, found @ 1..) => {
+                    for sample in review::list(pool, &filter, 10, 0).await?.items {
+                        let title = sample.title.unwrap_or_default();
+                        output.note(format_args!(
+                            "  {}:{}  {title}",
+                            sample.source, sample.exploit_id
+                        ));
+                    }
                     confirm(
                         output,
-                        &format!("This dismisses {found} pending reviews"),
+                        &format!("This dismisses {found} pending reviews, starting with those"),
                         &format!("--count {found}"),
                     )
                     .await?
@@ -149,12 +164,46 @@ impl Dismiss {
         };
         output.result(&done, |page| {
             page.line(format_args!("Dismissed {}.", done.dismissed));
+            if let Some(id) = &done.bulk_id {
+                page.line(format_args!("To take it back: kevctl review reopen --bulk {id}"));
+            }
             if done.left_pending > 0 {
                 page.line(format_args!(
                     "Left {} that have changed since they were queued.",
                     done.left_pending
                 ));
             }
+        })
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Reopen {
+    /// Its uuid, or SOURCE:ID
+    #[arg(required_unless_present = "bulk")]
+    exploit: Option<String>,
+    /// A bulk dismissal's id. Exploits that someone has acted on since are left as they are
+    #[arg(long, value_name = "ID", conflicts_with_all = ["exploit", "shown"])]
+    bulk: Option<String>,
+    #[command(flatten)]
+    signature: Signature,
+}
+
+impl Reopen {
+    pub(super) async fn run(self, pool: &PgPool, output: &Output) -> anyhow::Result<()> {
+        let acting = self.signature.acting();
+        let reopened = match &self.exploit {
+            Some(exploit) => {
+                review::reopen(pool, self.signature.on(&find(pool, exploit).await?), acting)
+                    .await
+                    .map(|()| 1)
+            }
+            None => {
+                review::reopen_bulk(pool, self.bulk.as_deref().unwrap_or_default(), acting).await
+            }
+        }?;
+        output.result(&json!({"reopened": reopened}), |page| {
+            page.line(format_args!("Reopened {reopened}."))
         })
     }
 }

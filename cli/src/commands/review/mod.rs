@@ -17,7 +17,7 @@ pub(crate) enum Review {
         /// Its uuid, or SOURCE:ID
         exploit: String,
     },
-    /// Link an exploit to advisories that are already in the corpus
+    /// Link an exploit to advisories
     Attach(decide::Attach),
     /// Issue a GCVE id for a flaw that has no advisory, and link the exploit to it
     Mint(decide::Mint),
@@ -28,6 +28,10 @@ pub(crate) enum Review {
     },
     /// Decide that no advisory applies, to one exploit or to all that a filter matches
     Dismiss(decide::Dismiss),
+    /// Put a dismissed exploit back in the queue, or all that a bulk action dismissed
+    Reopen(decide::Reopen),
+    /// The latest bulk dismissals, with the ids that reopen them
+    BulkActions,
     /// Remove a wrong link for good
     Unlink(decide::Unlink),
 }
@@ -38,7 +42,7 @@ struct FilterFlags {
     /// Only exploits from this source
     #[arg(long)]
     source: Option<String>,
-    /// Only exploits with this in their title, id, key or named ids
+    /// Only exploits with each of these words in their title, id, key or source, or in an id that they name or suggest
     #[arg(long)]
     text: Option<String>,
     /// Only those with a suggestion
@@ -57,6 +61,7 @@ impl From<FilterFlags> for Filter {
             source,
             text,
             has_suggestion: (with_suggestion || without_suggestion).then_some(with_suggestion),
+            decided: false,
         }
     }
 }
@@ -72,6 +77,8 @@ impl Review {
             Self::Mint(mint) => mint.run(pool, output).await,
             Self::Dictionary { id } => read::dictionary(pool, output, id).await,
             Self::Dismiss(dismiss) => dismiss.run(pool, output).await,
+            Self::Reopen(reopen) => reopen.run(pool, output).await,
+            Self::BulkActions => read::bulk_actions(pool, output).await,
             Self::Unlink(unlink) => unlink.run(pool, output).await,
         }?;
         Ok(Exit::Done)

@@ -10,12 +10,15 @@ use serde_json::json;
 use sqlx::PgPool;
 
 use super::FilterFlags;
-use crate::output::{Output, Page};
+use crate::output::{Output, Page, or_blank};
 
 #[derive(Args)]
 pub(crate) struct List {
     #[command(flatten)]
     filter: FilterFlags,
+    /// The decided reviews instead, latest first
+    #[arg(long)]
+    decided: bool,
     /// How many to show
     #[arg(long, value_name = "N", default_value_t = 50)]
     limit: u32,
@@ -26,7 +29,24 @@ pub(crate) struct List {
 
 impl List {
     pub(super) async fn run(self, pool: &PgPool, output: &Output) -> anyhow::Result<()> {
-        let queue = review::list(pool, &self.filter.into(), self.limit, self.offset).await?;
+        let filter = review::Filter { decided: self.decided, ..self.filter.into() };
+        let queue = review::list(pool, &filter, self.limit, self.offset).await?;
+        if self.decided {
+            let row = |it: &QueueEntry| {
+                let outcome =
+                    if it.links.is_empty() { "dismissed".to_owned() } else { it.links.join(" ") };
+                let [title, by, why] =
+                    [&it.title, &it.reviewed_by, &it.why].map(|text| or_blank(text.as_ref()));
+                [format!("{}:{}", it.source, it.exploit_id), title, outcome, by, why]
+            };
+            return output.result(&queue, |page| {
+                page.table(
+                    ["Exploit", "Title", "Outcome", "By", "Why"],
+                    queue.items.iter().map(row),
+                );
+                page.line(format_args!("{} of {} decided.", queue.items.len(), queue.total));
+            });
+        }
         let row = |entry: &QueueEntry| {
             let (title, body) = (
                 entry.title.clone().unwrap_or_default(),
@@ -44,6 +64,23 @@ impl List {
             page.line(format_args!("{} of {} pending.", queue.items.len(), queue.total));
         })
     }
+}
+
+pub(super) async fn bulk_actions(pool: &PgPool, output: &Output) -> anyhow::Result<()> {
+    let actions = review::bulk_actions(pool, None).await?;
+    let rows = actions.iter().map(|it| {
+        [
+            it.bulk_id.clone(),
+            it.decided_at.format("%F %R").to_string(),
+            it.decided_by.clone(),
+            it.dismissed.to_string(),
+            or_blank(it.why.as_ref()),
+        ]
+    });
+    output.result(&json!({"bulkActions": actions}), |page| match actions.is_empty() {
+        true => page.line("Nothing has been dismissed in bulk."),
+        false => page.table(["Id", "When", "By", "Dismissed", "Why"], rows),
+    })
 }
 
 pub(super) async fn show(pool: &PgPool, output: &Output, exploit: &str) -> anyhow::Result<()> {
@@ -71,10 +108,6 @@ fn write_item(page: &mut Page, item: &Item) {
         ("names", Some(item.named.join(", "))),
         ("review", Some(words([&item.status, &item.review_method, &item.reviewed_by]))),
         (
-            "reason given",
-            item.decision.as_ref().and_then(|decision| Some(decision["why"].as_str()?.to_owned())),
-        ),
-        (
             "body",
             item.findings.as_ref().map(|found| {
                 found.body.why.clone().unwrap_or_else(|| found.body.state.to_string())
@@ -88,20 +121,24 @@ fn write_item(page: &mut Page, item: &Item) {
             line.as_deref().unwrap_or_default()
         )
     };
-    let links = item.links.iter().map(|link| {
-        let how = link.method.clone().unwrap_or_else(|| "at import".to_owned());
-        [
-            link.id.clone(),
-            how,
-            link.made_by.clone().unwrap_or_default(),
-            numbered(link.line_number, &link.line),
-        ]
-    });
-    page.table(["Linked to", "How", "By", "Line"], links);
+    let links = item
+        .links
+        .iter()
+        .map(|link| [link.id.clone(), link.in_words(), numbered(link.line_number, &link.line)]);
+    page.table(["Linked to", "How", "Line"], links);
     let removals = item
         .removals
         .iter()
         .map(|one| [one.id.clone(), one.removed_by.clone(), one.why.clone().unwrap_or_default()]);
+    let history = item.history.iter().map(|it| {
+        [
+            it.decided_at.format("%F %R").to_string(),
+            it.decided_by.clone(),
+            it.in_words(),
+            or_blank(it.why.as_ref()),
+        ]
+    });
+    page.table(["When", "Who", "Did", "Why"], history);
     page.table(["Ruled out", "By", "Why"], removals);
     if let Some(Findings { named, suggestions, .. }) =
         item.findings.as_ref().filter(|_| item.links.is_empty())
@@ -118,7 +155,10 @@ fn write_item(page: &mut Page, item: &Item) {
                 one.id.clone(),
                 targets.join(", "),
                 one.why.clone(),
-                format!("{}: {}", one.line_number, one.line),
+                numbered(
+                    (one.line_number > 0).then_some(one.line_number as i32),
+                    &Some(one.line.clone()),
+                ),
             ]
         };
         page.table(
@@ -145,7 +185,7 @@ pub(super) async fn dictionary(
     output.result(&document, |page| match availability.held_by {
         None => page.line(format_args!("{body} is free.")),
         Some(holder) => page.line(format_args!(
-            "{body} is taken in {holder}. The next free sequence is {}.",
+            "{body} {holder}. The next free sequence is {}.",
             availability.next_sequence
         )),
     })

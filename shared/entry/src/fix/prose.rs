@@ -10,7 +10,7 @@ use super::bounds::Bounds;
 const MAX_READ_BYTES: usize = 8000;
 
 const NUMBER: &str = r"[a-z]{0,3}\d[0-9a-z._+*-]*(?:\([0-9a-z.]+\)[0-9a-z]*)?";
-const SUFFIX: &str = r"(?: (?:pl|sp|rp|cu|hf|mr|fp|p|u|r|rc|beta|build|update|rev|hot ?fix|(?:security )?patch|service pack)[ .-]?\d[0-9a-z._-]*)*";
+const SUFFIX: &str = r"(?: (?:pl|sp|rp|cu|hf|mr|fp|p|u|r|v|rc|beta|build|update|rev|hot ?fix|(?:security )?patch|service pack)[ .-]?\d[0-9a-z._-]*)*";
 const NOUN: &str = r"(?:(?:the )?(?:(?:firmware|software|fixed|patched|latest) )?(?:versions?|releases?|builds?|firmware|ver\.?|v\.?)[: ]*)?";
 
 fn pattern(text: &str) -> Regex {
@@ -73,6 +73,13 @@ static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d(?<host> for [a-z!]+
 static EVERY_VERSION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bin all versions of [\w ()-]*, including\b"));
 
+/// "10.2 before SP3" means before 10.2 SP3.
+static PATCH_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(\d+\.[\d.]+) (before|prior to) ((?:sp|rp|cu|hf|mr|fp|update|build|hot ?fix|patch|service pack) ?\d+)\b",
+    )
+});
+
 static NO_VERSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$",
@@ -84,6 +91,7 @@ pub(super) fn in_text(text: &str) -> Bounds {
     let text = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
     let text =
         Vec::from_iter(text.split_whitespace()).join(" ").replace('≤', "<=").replace('–', "-");
+    let text = PATCH_LEVEL.replace_all(&text, "$2 $1 $3");
     let mut bounds = Bounds::default();
     for sentence in text.split_inclusive(". ") {
         let host = HOST.captures(sentence).and_then(|parts| parts.name("host"));

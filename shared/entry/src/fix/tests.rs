@@ -101,6 +101,8 @@ fn a_description_is_read_only_where_it_is_plain() {
             "It is in all versions of Gate, including 5.10. Setup 5.5.0 and earlier adds it.",
             "unknown",
         ),
+        ("Gate 10.12 before RP2 and Gate before 10.9 RP5 leak.", "fixed 10.9 RP5|10.12 RP2"),
+        ("Gate prior to R8 V3.4.0.1 leaks.", "fixed R8 V3.4.0.1"),
         ("After upgrading to 2.1, Gate leaks.", "unknown"),
     ] {
         assert_eq!(said(json!({"descriptions": [["en", text]]})), expected, "{text}");

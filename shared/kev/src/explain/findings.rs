@@ -117,7 +117,9 @@ fn order(it: &Observation) -> impl Ord {
 /// With both its dates, if it has any that is possible.
 fn dated(it: &Observation, possible: PossibleDates) -> Observation {
     let times = it.days.iter().copied().chain(it.first).chain(it.last);
-    let times = times.filter_map(|time| possible.keep(time));
+    // Metasploit gives the day that the flaw was disclosed, which is not when its module appeared.
+    let times =
+        times.filter_map(|time| possible.keep(time)).filter(|_| it.source != Source::Metasploit);
     Observation { first: times.clone().min(), last: times.max(), ..it.clone() }
 }
 

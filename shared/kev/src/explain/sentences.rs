@@ -35,6 +35,10 @@ pub(super) fn summary(
         (Status::AlreadyListed, _) => format!(
             "Known to be exploited, and listed by {authorities}. This catalogue holds only what no authority lists."
         ),
+        (Status::Suppressed, _) if !authorities.is_empty() => format!(
+            "Known to be exploited, and listed by {authorities}. An analyst has suppressed it in this catalogue: {}",
+            veto.unwrap_or_default()
+        ),
         (Status::Suppressed, _) => {
             format!("Withheld because an analyst has suppressed it: {}", veto.unwrap_or_default())
         }

@@ -9,6 +9,9 @@ use utoipa::ToSchema;
 use super::pattern::matching;
 pub use super::published::{CatalogueEntry, Epss};
 
+/// More would only slow a search.
+const MAX_WORDS: usize = 20;
+
 /// Whose catalogue a row is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
@@ -80,7 +83,7 @@ pub struct Search {
     pub vendor: Option<String>,
     /// Part of an affected product's name.
     pub product: Option<String>,
-    /// Words that must each be in the id, vendor, product or name.
+    /// Words that must each be in the id, vendor, product or name. Text with CVE ids finds just those.
     pub words: Option<String>,
     /// The earliest `dateAdded`.
     pub since: Option<NaiveDate>,
@@ -141,38 +144,41 @@ pub struct Found {
 /// Reads the entries and their total in one snapshot.
 pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Result<Found> {
     let sources = search.source_names();
+    let pasted = advisory::cves_in(search.words.as_deref().unwrap_or_default(), Utc::now().into());
+    let pasted =
+        (!pasted.is_empty()).then(|| Vec::from_iter(pasted.iter().map(ToString::to_string)));
+    let words = search.words.as_deref().filter(|_| pasted.is_none());
     let midnight = |day: NaiveDate| day.and_time(Default::default()).and_utc().timestamp();
     let end_of = |day| midnight(day) + 86_399;
-    let rows = sqlx::query(include_str!("search.sql"))
-        .bind(&sources)
-        .bind(
-            search
-                .cves
-                .as_ref()
-                .map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))),
-        )
-        .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
-        .bind(search.needs_all_reasons)
-        .bind(search.vendor.as_deref().map(matching))
-        .bind(search.product.as_deref().map(matching))
-        .bind(
-            search
-                .words
-                .as_deref()
-                .map(|words| Vec::from_iter(words.split_whitespace().map(matching))),
-        )
-        .bind(search.since.map(midnight))
-        .bind(search.until.map(end_of))
-        .bind(search.due_after.map(midnight))
-        .bind(search.due_before.map(end_of))
-        .bind(search.sort.to_string())
-        .bind(search.limit.map(i64::from))
-        .bind(i64::from(search.offset))
-        .bind(search.listed_since.map(midnight))
-        .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
-        .persistent(false)
-        .fetch_all(executor)
-        .await?;
+    let rows =
+        sqlx::query(include_str!("search.sql"))
+            .bind(&sources)
+            .bind(
+                search
+                    .cves
+                    .as_ref()
+                    .or(pasted.as_ref())
+                    .map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))),
+            )
+            .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
+            .bind(search.needs_all_reasons)
+            .bind(search.vendor.as_deref().map(matching))
+            .bind(search.product.as_deref().map(matching))
+            .bind(words.map(|words| {
+                Vec::from_iter(words.split_whitespace().take(MAX_WORDS).map(matching))
+            }))
+            .bind(search.since.map(midnight))
+            .bind(search.until.map(end_of))
+            .bind(search.due_after.map(midnight))
+            .bind(search.due_before.map(end_of))
+            .bind(search.sort.to_string())
+            .bind(search.limit.map(i64::from))
+            .bind(i64::from(search.offset))
+            .bind(search.listed_since.map(midnight))
+            .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
+            .persistent(false)
+            .fetch_all(executor)
+            .await?;
     let first = rows.first().ok_or(sqlx::Error::RowNotFound)?;
     let is_entry = |row: &&PgRow| row.get::<Option<&str>, _>("cve_id").is_some();
     Ok(Found {

@@ -10,7 +10,7 @@ use resolver::{Claim, Resolution};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
-use super::{Gathered, Settings, decide::Case};
+use super::{Gathered, Settings, citations, decide::Case};
 use crate::{
     bodies::{Fetched, ScannedBody},
     store::{
@@ -28,12 +28,19 @@ use crate::{
 pub struct Outcome {
     pub(super) relinked: usize,
     pub(super) recovered: usize,
+    #[serde(default)]
+    pub(super) cited: usize,
+    #[serde(default)]
+    pub(super) uncited: usize,
     pub(super) queued: usize,
     /// Pending, and given their first link.
     pub(super) answered: usize,
     /// The ids, since two shards of a dry run may both reserve one.
     pub(super) minted: BTreeSet<String>,
     pub(super) bodies_fetched: usize,
+    /// Fetched now or scanned before.
+    #[serde(default)]
+    pub(super) bodies_found: usize,
     pub(super) bodies_missing: usize,
     pub(super) recovery_skipped: bool,
     /// Each key with why.
@@ -47,6 +54,8 @@ struct Step<'a> {
     record: &'a Record,
     /// Of the links to make.
     origins: Vec<Origin>,
+    /// Links to delete, as their citation has gone.
+    lapsed: Vec<String>,
     write_back: Option<NamedIds>,
     review: Option<ReviewWrite>,
     is_queued: bool,
@@ -69,14 +78,15 @@ pub(super) async fn apply(
         resolver::lock_exploits(transaction, &gathered.uuids).await?;
     }
     let year = run.started_at.into();
-    let records = records::load(transaction, &gathered.uuids, year).await?;
+    let mut records = records::load(transaction, &gathered.uuids, year).await?;
+    let lapsed = Vec::from_iter(records.iter_mut().map(citations::take_lapsed));
     // A body that was fetched under another key or stamp is not this record's any more.
     let body_of = |record| gathered.bodies.as_ref()?.get_key_value(&BodyKey::of(record)?);
     let cases: Vec<Case> = (records.iter())
         .map(|record| Case {
             record,
             body: body_of(record).map(|(_, body)| body),
-            has_bucket: gathered.bodies.is_some(),
+            has_store: gathered.bodies.is_some(),
             now: year,
         })
         .collect();
@@ -94,13 +104,15 @@ pub(super) async fn apply(
     let resolution = resolver::resolve(transaction, claims.collect()).await?;
 
     let mut steps = Vec::new();
-    for (case, mut proposed) in cases.iter().zip(proposals) {
+    for ((case, mut proposed), lapsed) in cases.iter().zip(proposals).zip(lapsed) {
         let record = case.record;
         let resolved = resolution.of(&record.uuid);
         proposed.retain(|(id, _)| {
             resolved.iter().any(|(claim, resolved)| claim.id == *id && resolved.links())
         });
-        let is_recovered = proposed.iter().any(|(_, origin)| origin.method != Method::Named);
+        let is_recovered = proposed
+            .iter()
+            .any(|(_, origin)| !matches!(origin.method, Method::Named | Method::Cited));
         let (review, is_queued) = if proposed.is_empty() && record.linked.is_empty() {
             case.review(&corpus)
         } else {
@@ -114,9 +126,14 @@ pub(super) async fn apply(
             _ => None,
         };
         let write_back = is_recovered.then(|| NamedIds { plausible: ids, ..NamedIds::default() });
-        steps.push(Step { record, origins, write_back, review, is_queued, scan });
+        steps.push(Step { record, origins, lapsed, write_back, review, is_queued, scan });
     }
-    steps.retain(|step| !step.origins.is_empty() || step.review.is_some() || step.scan.is_some());
+    steps.retain(|step| {
+        !step.origins.is_empty()
+            || !step.lapsed.is_empty()
+            || step.review.is_some()
+            || step.scan.is_some()
+    });
 
     let mut outcome = count_bodies(&gathered);
     if !run.dry_run {
@@ -132,11 +149,14 @@ pub(super) async fn apply(
             .collect();
         steps.retain(|step| outcome.rejected.iter().all(|(uuid, _)| *uuid != step.record.uuid));
     }
-    for Step { record, origins, write_back, is_queued, .. } in &steps {
+    for Step { record, origins, lapsed, write_back, is_queued, .. } in &steps {
         let was_waiting = record.linked.is_empty()
             && record.review.as_ref().is_some_and(|review| review.is_pending());
         outcome.recovered += usize::from(write_back.is_some());
-        outcome.relinked += usize::from(write_back.is_none() && !origins.is_empty());
+        let has = |method| origins.iter().any(|origin| origin.method == method);
+        outcome.relinked += usize::from(has(Method::Named));
+        outcome.cited += usize::from(has(Method::Cited));
+        outcome.uncited += usize::from(!lapsed.is_empty());
         outcome.answered += usize::from(was_waiting && !origins.is_empty());
         outcome.queued += usize::from(*is_queued);
     }
@@ -154,6 +174,10 @@ async fn write(
     steps: &[Step<'_>],
     Writing { resolution, by, now }: &Writing<'_>,
 ) -> sqlx::Result<()> {
+    let lapsed = steps
+        .iter()
+        .flat_map(|step| step.lapsed.iter().map(|id| (&*step.record.uuid, id.as_str())));
+    links::delete_cited(transaction, &Vec::from_iter(lapsed)).await?;
     let write_backs = steps
         .iter()
         .filter_map(|step| Some((step.record.uuid.as_str(), step.write_back.as_ref()?)));
@@ -185,7 +209,7 @@ fn count_bodies(gathered: &Gathered) -> Outcome {
     };
     for (key, fetched) in gathered.bodies.iter().flatten() {
         match fetched {
-            Fetched::Scanned(_) => {}
+            Fetched::Scanned(_) => outcome.bodies_found += 1,
             Fetched::Missing => outcome.bodies_missing += 1,
             Fetched::Unreadable(why) => outcome.unreadable.push((key.s3_key.clone(), why.clone())),
         }

@@ -4,8 +4,9 @@ use advisory::{AdvisoryId, Year};
 use rule::platform::exploit_source;
 use serde_json::json;
 
+use super::citations;
 use crate::{
-    BodyFinding, BodyState, Findings, NamedFinding, Suggestion, TargetState,
+    BodyFinding, BodyState, Findings, NamedFinding, Suggestion, Target, TargetState,
     bodies::{Fetched, ScannedBody},
     findings::REMOVED_BY_REVIEWER,
     scan::{Declared, Form, Found},
@@ -21,14 +22,14 @@ use crate::{
 const LONGEST_QUOTE: usize = 400;
 
 /// An exploit, with its body if that was asked for.
-pub(super) struct Case<'a> {
-    pub(super) record: &'a Record,
-    pub(super) body: Option<&'a Fetched>,
-    pub(super) has_bucket: bool,
-    pub(super) now: Year,
+pub(crate) struct Case<'a> {
+    pub(crate) record: &'a Record,
+    pub(crate) body: Option<&'a Fetched>,
+    pub(crate) has_store: bool,
+    pub(crate) now: Year,
 }
 
-/// Why pass 2 never applies to this record, whatever its body holds.
+/// Why no link is ever recovered from this record's body.
 pub(super) fn bar_to_recovery(record: &Record) -> Option<&'static str> {
     if [exploit_source::PROJECT_ZERO, exploit_source::CIRCL].contains(&record.source.as_str()) {
         Some("a link from this source is itself evidence of exploitation")
@@ -55,16 +56,15 @@ impl<'a> Case<'a> {
 
     /// A person has decided it, and it is still what they saw.
     fn is_settled(&self) -> bool {
-        self.record.review.as_ref().is_some_and(|review| review.is_decided())
-            && !self.record.has_changed_since_review(self.scanned_sha256())
+        self.record.is_decided() && !self.record.has_changed_since_review(self.scanned_sha256())
     }
 
-    pub(super) fn identifiers(&self) -> impl Iterator<Item = &'a Found> + use<'a> {
+    pub(crate) fn identifiers(&self) -> impl Iterator<Item = &'a Found> + use<'a> {
         let now = self.now;
         self.scanned().into_iter().flat_map(move |scanned| scanned.scan.identifiers(now))
     }
 
-    /// Passes 1 and 2: the ids to put to the resolver, each with its grounds.
+    /// The ids to put to the resolver, each with its grounds.
     pub(super) fn claims(&self, corpus: &Corpus) -> Vec<(AdvisoryId, Origin)> {
         let record = self.record;
         let origin = |id: &AdvisoryId, method, found: Option<&Found>| {
@@ -85,7 +85,15 @@ impl<'a> Case<'a> {
             let id = AdvisoryId::parse(&corpus.sole_target(found)?, self.now).ok()?;
             Some((id.clone(), origin(&id, method, Some(found))))
         });
-        named.map(|id| (id.clone(), origin(id, Method::Named, None))).chain(recovered).collect()
+        let cited =
+            citations::unlinked(record).filter_map(|id| AdvisoryId::parse(id, self.now).ok());
+        let cited =
+            cited.map(|id| (id.clone(), Origin { line: None, ..origin(&id, Method::Cited, None) }));
+        named
+            .map(|id| (id.clone(), origin(id, Method::Named, None)))
+            .chain(cited)
+            .chain(recovered)
+            .collect()
     }
 
     fn recoverable(&self, corpus: &Corpus) -> Vec<(&'a Found, Method)> {
@@ -94,7 +102,8 @@ impl<'a> Case<'a> {
         else {
             return Vec::new();
         };
-        if !self.record.linked.is_empty() || self.is_settled() {
+        let is_cited = citations::unlinked(self.record).next().is_some();
+        if !self.record.linked.is_empty() || is_cited || self.is_settled() {
             return Vec::new();
         }
         let method = |found: &Found| match found.form {
@@ -116,7 +125,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Pass 3, for a record that is still unlinked: what to write, and whether it joins the queue.
+    /// For a record that is still unlinked: what to write, and whether it joins the queue.
     pub(super) fn review(&self, corpus: &Corpus) -> (Option<ReviewWrite>, bool) {
         let record = self.record;
         let basis = record.basis(self.scanned_sha256());
@@ -129,7 +138,8 @@ impl<'a> Case<'a> {
             self.is_settled()
                 || is_pending
                     && !record.has_changed_since_review(self.scanned_sha256())
-                    && (knows_less || review.checks == checks)
+                    && (knows_less && review.checks["body"]["state"] != "skipped"
+                        || review.checks == checks)
         };
         match record.review.as_ref().filter(is_current) {
             Some(review) if review.basis.as_ref() == Some(&basis) => (None, false),
@@ -140,7 +150,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn findings(&self, corpus: &Corpus) -> Findings {
+    pub(crate) fn findings(&self, corpus: &Corpus) -> Findings {
         let state = |state| BodyFinding { state, why: None };
         let body = match (bar_to_recovery(self.record), self.body) {
             _ if self.record.s3_key.is_none() => state(BodyState::Absent),
@@ -150,13 +160,21 @@ impl<'a> Case<'a> {
             (None, Some(Fetched::Unreadable(why))) => {
                 BodyFinding { state: BodyState::Unreadable, why: Some(why.clone()) }
             }
-            (None, None) if self.has_bucket => {
+            (None, None) if self.has_store => {
                 BodyFinding::skipped("the record changed during the sweep")
             }
-            (None, None) => BodyFinding::skipped("S3_BUCKET_NAME is not set"),
+            (None, None) => BodyFinding::skipped("no folder or bucket of bodies is set"),
         };
         let mut suggestions: Vec<Suggestion> =
             self.identifiers().map(|found| self.suggestion(found, corpus)).collect();
+        let cited = self.record.cited_by.difference(&self.record.removed);
+        suggestions.extend(cited.map(|id| Suggestion {
+            id: id.clone(),
+            why: "its record cites this exploit, but so do many others, or the exploit names another id".to_owned(),
+            line_number: 0,
+            line: String::new(),
+            resolves_to: vec![Target { id: id.clone(), state: TargetState::Published }],
+        }));
         suggestions.sort_by_key(|suggestion| suggestion.resolves_to.is_empty());
         Findings {
             named: NamedFinding::all(&self.record.named, &self.record.removed),
@@ -177,7 +195,7 @@ impl<'a> Case<'a> {
             {
                 "the CVE is rejected"
             }
-            Form::Hedged => "its label is hedged",
+            Form::Hedged => "the words around it leave a doubt",
             Form::CommentedOut => "its reference is commented out",
             Form::Mentioned => "it is only mentioned",
             Form::Cited if found.id.starts_with("MS") => "a Microsoft bulletin is never resolved",

@@ -21,6 +21,12 @@ pub struct RelinkDetails {
     pub relinked: usize,
     /// Exploits linked to an id that their body declares.
     pub recovered: usize,
+    /// Exploits linked to a CVE whose record cites them.
+    #[serde(default)]
+    pub cited: usize,
+    /// Exploits that lost such a link, as the citation no longer holds.
+    #[serde(default)]
+    pub uncited: usize,
     /// Exploits whose review became pending.
     pub queued: usize,
     /// Distinct CVE ids reserved.
@@ -62,6 +68,8 @@ pub(super) async fn finish(
         selected: processed,
         relinked: sum(|shard| shard.relinked),
         recovered: sum(|shard| shard.recovered),
+        cited: sum(|shard| shard.cited),
+        uncited: sum(|shard| shard.uncited),
         queued: sum(|shard| shard.queued),
         minted: BTreeSet::from_iter(outcomes.iter().flat_map(|shard| &shard.minted)).len(),
         retired,
@@ -74,18 +82,23 @@ pub(super) async fn finish(
         cursor: checkpoint.or(run.settings.after.clone()),
     };
 
-    let warnings =
+    let mut warnings =
         [name_some("unreadable body", &unreadable), name_some("quarantined exploit", &rejected)]
             .concat();
-    let RelinkDetails { selected, relinked, recovered, queued, minted, .. } = details;
+    if details.bodies_missing > 100 && sum(|shard| shard.bodies_found) == 0 {
+        let advice =
+            "keys such as exploits/php/webapps/1.txt are read from the top of the folder or bucket";
+        warnings.push(format!("none of {} bodies was found: {advice}", details.bodies_missing));
+    }
+    let RelinkDetails { selected, relinked, cited, recovered, queued, minted, .. } = details;
     let mut lines = vec![format!(
-        "{selected} selected: {relinked} relinked, {recovered} recovered, {queued} queued, {minted} ids reserved, {retired} reviews retired"
+        "{selected} selected: {relinked} relinked, {cited} cited, {recovered} recovered, {queued} queued, {minted} ids reserved, {retired} reviews retired"
     )];
     if details.recovery_skipped {
-        lines.push("Recovery from bodies was skipped: there is no bucket.".to_owned());
+        lines.push("Recovery from bodies was skipped: no folder or bucket is set.".to_owned());
     }
     Ok(Report {
-        value: relinked + recovered,
+        value: relinked + cited + recovered,
         details,
         amber: !warnings.is_empty(),
         warnings,

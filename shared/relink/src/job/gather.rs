@@ -6,7 +6,7 @@ use fanout::{BoxError, Run};
 use futures::{TryStreamExt, stream::FuturesUnordered};
 use sqlx::PgPool;
 
-use super::{Settings, decide};
+use super::{Settings, citations, decide};
 use crate::{
     bodies::{Fetched, Fetcher, Outage},
     store::{
@@ -37,7 +37,8 @@ pub(super) async fn gather(
     let Some(fetcher) = fetcher else { return Ok(gathered) };
 
     let mut connection = pool.acquire().await?;
-    let records = records::load(&mut connection, uuids, run.started_at.into()).await?;
+    let mut records = records::load(&mut connection, uuids, run.started_at.into()).await?;
+    records.iter_mut().for_each(|record| drop(citations::take_lapsed(record)));
     let wanted: Vec<BodyKey> =
         records.iter().filter(|record| needs_body(record)).filter_map(BodyKey::of).collect();
     let mut stored = match run.settings.rescan {
@@ -84,8 +85,8 @@ fn needs_body(record: &Record) -> bool {
     let may_have_changed = record.has_changed_since_review(None)
         || record.body_sha256.is_none()
             && record.reviewed_basis().is_some_and(|basis| basis.body_sha256.is_some());
-    let is_decided = record.review.as_ref().is_some_and(|review| review.is_decided());
     record.linked.is_empty()
         && decide::bar_to_recovery(record).is_none()
-        && (!is_decided || may_have_changed)
+        && citations::unlinked(record).next().is_none()
+        && (!record.is_decided() || may_have_changed)
 }

@@ -1,6 +1,7 @@
 //! The sweep, as a job on the run protocol. Its result depends only on the database and the bodies.
 
 mod apply;
+mod citations;
 mod decide;
 mod finish;
 mod gather;
@@ -11,6 +12,7 @@ use std::{num::NonZeroUsize, sync::Arc};
 use apply::Outcome;
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
+pub(crate) use decide::Case;
 use fanout::{Applied, BoxError, Closing, Job, Plan, Planned, Planning, Report, Run};
 pub use finish::RelinkDetails;
 use gather::Gathered;
@@ -101,7 +103,6 @@ impl Job for RelinkJob {
                 .await?;
         let limit = request.limit.map_or(usize::MAX, NonZeroUsize::get);
         let whole_range = request.after.is_none() && keys.len() <= limit;
-        keys.sort_unstable();
         keys.truncate(limit);
         let settings = Settings { after: request.after.clone(), rescan: request.rescan };
         Ok(Planned::Run(Plan {

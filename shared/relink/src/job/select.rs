@@ -4,7 +4,8 @@ use advisory::{NamedIds, Year};
 use futures::TryStreamExt;
 use sqlx::PgConnection;
 
-/// Those with no link, and those that name an id for which they have none. SQL only sets aside the
+/// Those with no link, those linked by a citation, and those that name an id for which they have no link.
+/// SQL only sets aside the
 /// plain case, a row that names one id and is linked to it: parsing there, one bad row would fail
 /// them all.
 pub(super) async fn wanting_links(
@@ -12,6 +13,9 @@ pub(super) async fn wanting_links(
     after: Option<&str>,
     now: Year,
 ) -> sqlx::Result<Vec<String>> {
+    let cited = r#"SELECT DISTINCT exploit_uuid FROM kevctl_link_origin
+                   WHERE method = 'cited' AND ($1::text IS NULL OR exploit_uuid COLLATE "C" > $1)"#;
+    let mut selected = sqlx::query_scalar(cited).bind(after).fetch_all(&mut *connection).await?;
     let mut rows = sqlx::query_as::<_, (String, Option<String>, Vec<String>, Vec<String>)>(
         r#"SELECT uuid, "cveIds",
                   ARRAY(SELECT "cveId" FROM "ExploitCVE" WHERE "exploitUuid" = uuid),
@@ -23,7 +27,6 @@ pub(super) async fn wanting_links(
     .bind(after)
     .persistent(false)
     .fetch(connection);
-    let mut selected = Vec::new();
     while let Some((uuid, column, linked, removed)) = rows.try_next().await? {
         let is_settled = |id: &str| linked.iter().chain(&removed).any(|settled| settled == id);
         if linked.is_empty()
@@ -35,5 +38,7 @@ pub(super) async fn wanting_links(
             selected.push(uuid);
         }
     }
+    selected.sort_unstable();
+    selected.dedup();
     Ok(selected)
 }

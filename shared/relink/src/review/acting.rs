@@ -6,6 +6,7 @@ use sqlx::PgConnection;
 
 use super::ReviewError;
 use crate::store::{
+    decisions::Decision,
     records::{self, Record},
     reviews::{HumanMethod, ReviewWrite},
 };
@@ -35,6 +36,18 @@ impl Acting<'_> {
     pub(super) fn check(&self) -> Result<(), ReviewError> {
         ReviewError::unless_text("reviewer's name", self.reviewer, 100)?;
         self.why.map_or(Ok(()), |why| ReviewError::unless_text("reason", why, 2000).map(drop))
+    }
+
+    /// An entry for the history.
+    pub(super) fn did(&self, action: &str, ids: &[impl ToString]) -> Decision {
+        Decision {
+            action: action.to_owned(),
+            ids: ids.iter().map(ToString::to_string).collect(),
+            why: self.why.map(str::to_owned),
+            decided_by: self.reviewer.to_owned(),
+            decided_at: self.now,
+            bulk_id: None,
+        }
     }
 
     /// Closes the record's review, keeping its findings beside what was decided.

@@ -2,12 +2,14 @@
 
 use advisory::AdvisoryId;
 use resolver::{Claim, Resolved};
+use serde::Deserialize;
 use sqlx::{PgConnection, PgPool};
 
 use super::{Acting, ReviewError, Subject, acting::lock_to_decide, gcve::as_stored};
 use crate::{
-    Findings, Suggestion,
+    Findings, Suggestion, TargetState,
     store::{
+        corpus, decisions,
         links::{self, Method, Origin},
         records::Record,
         reviews::{self, HumanMethod},
@@ -16,12 +18,14 @@ use crate::{
 
 const MOST_IDS: usize = 100;
 
-/// Links the exploit to advisories that the corpus holds, under every source. One absent id
-/// refuses them all. Returns the ids as linked.
+/// Links the exploit to advisories, under every source, and returns the ids as linked. One refused
+/// id refuses them all. A CVE with no record is reserved if the exploit names or suggests it. Any
+/// other may be a slip, and like a rejected CVE is attached only with `force`.
 pub async fn attach(
     pool: &PgPool,
     subject: Subject<'_>,
     ids: &[String],
+    force: bool,
     acting: Acting<'_>,
 ) -> Result<Vec<AdvisoryId>, ReviewError> {
     if !(1..=MOST_IDS).contains(&ids.len()) {
@@ -37,7 +41,15 @@ pub async fn attach(
 
     let mut transaction = pool.begin().await?;
     let record = lock_to_decide(&mut transaction, subject, acting).await?;
-    link(&mut transaction, &record, &ids, Method::Attached, acting).await?;
+    let states =
+        corpus::states(&mut transaction, &Vec::from_iter(ids.iter().map(AdvisoryId::as_str)))
+            .await?;
+    let rejected = ids.iter().filter(|id| states.get(id.as_str()) == Some(&TargetState::Rejected));
+    let rejected = Vec::from_iter(rejected.map(ToString::to_string));
+    if !(force || rejected.is_empty()) {
+        return Err(ReviewError::Rejected(rejected));
+    }
+    link(&mut transaction, &record, &ids, Method::Attached, force, acting).await?;
     transaction.commit().await?;
     Ok(ids)
 }
@@ -48,24 +60,31 @@ pub(super) async fn link(
     record: &Record,
     ids: &[AdvisoryId],
     method: Method,
+    may_reserve_any: bool,
     acting: Acting<'_>,
 ) -> Result<(), ReviewError> {
     let names: Vec<&str> = ids.iter().map(AdvisoryId::as_str).collect();
-    links::rule_back_in(transaction, &record.uuid, &names).await?;
+    links::rule_back_in(transaction, &Vec::from_iter(names.iter().map(|&id| (&*record.uuid, id))))
+        .await?;
     let claims = ids.iter().map(|id| Claim { exploit: record.uuid.clone(), id: id.clone() });
     let resolution = resolver::resolve(transaction, claims.collect()).await?;
-    let absent = resolution.iter().filter(|(_, resolved)| !matches!(resolved, Resolved::Held(_)));
+    let findings =
+        record.review.as_ref().and_then(|review| Findings::deserialize(&review.checks).ok());
+    let suggestions = findings.unwrap_or_default().suggestions;
+    let is_expected = |id: &AdvisoryId| {
+        let mut targets = suggestions.iter().flat_map(|it| &it.resolves_to);
+        record.named.plausible.contains(id) || targets.any(|target| target.id == id.as_str())
+    };
+    let absent = resolution.iter().filter(|(claim, resolved)| match resolved {
+        Resolved::Reserved => !(may_reserve_any || is_expected(&claim.id)),
+        other => !other.links(),
+    });
     let absent: Vec<String> = absent.map(|(claim, _)| claim.id.to_string()).collect();
     if !absent.is_empty() {
         return Err(ReviewError::NotInCorpus(absent));
     }
     resolution.write(transaction, acting.now).await?;
 
-    let findings = record
-        .review
-        .as_ref()
-        .and_then(|review| serde_json::from_value::<Findings>(review.checks.clone()).ok());
-    let suggestions = findings.unwrap_or_default().suggestions;
     let origins: Vec<Origin> = (names.iter())
         .map(|&id| {
             let leads_there = |suggestion: &&Suggestion| {
@@ -92,6 +111,7 @@ pub(super) async fn link(
     let was_suggested = origins.iter().all(|origin| origin.line.is_some());
     let how = if was_suggested { HumanMethod::HumanApproved } else { HumanMethod::HumanEdited };
     let action = if method == Method::Minted { "mint" } else { "attach" };
-    Ok(reviews::write(transaction, &[&acting.decision(record, how, action, &names)], acting.now)
-        .await?)
+    reviews::write(transaction, &[&acting.decision(record, how, action, &names)], acting.now)
+        .await?;
+    Ok(decisions::record(transaction, &[(&record.uuid, acting.did(action, &names))]).await?)
 }

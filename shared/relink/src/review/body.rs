@@ -24,7 +24,11 @@ pub struct Body {
 pub async fn body(store: &dyn BodyStore, key: &str) -> Result<Option<Body>, BoxError> {
     let Some(reader) = store.open(key).await? else { return Ok(None) };
     let mut bytes = Vec::new();
-    reader.take(MOST_SHOWN as u64 + 1).read_to_end(&mut bytes).await?;
+    reader
+        .take(MOST_SHOWN as u64 + 1)
+        .read_to_end(&mut bytes)
+        .await
+        .map_err(|error| format!("it was cut short ({error})"))?;
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST_SHOWN)]).replace("\r\n", "\n");
     let text = text.replace(|c| advisory::acts_on_display(c) && !"\n\t".contains(c), "\u{FFFD}");
     Ok(Some(Body { text, is_cut: bytes.len() > MOST_SHOWN }))

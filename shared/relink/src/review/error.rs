@@ -32,14 +32,23 @@ pub enum ReviewError {
         /// Why.
         why: advisory::IdError,
     },
-    /// Attach never creates an advisory.
+    /// The CVE Program has withdrawn these.
+    #[error("nothing was attached, because the CVE Program has rejected {}", .0.join(", "))]
+    Rejected(Vec<String>),
+    /// There is no decision to take back.
+    #[error("the exploit is not dismissed, so there is nothing to reopen")]
+    NotDismissed,
+    /// No bulk dismissal has this id.
+    #[error("there is no bulk action {0}")]
+    NoSuchBulkAction(String),
+    /// No advisory has these ids, and nothing says that they are right.
     #[error("nothing was attached, because no source holds {}", .0.join(", "))]
     NotInCorpus(Vec<String>),
     /// There is no such link to remove.
     #[error("the exploit is not linked to {0}")]
     NotLinked(String),
     /// The id to mint is in use.
-    #[error("{id} is taken in {held_by}; the next free sequence is {next_sequence}")]
+    #[error("{id} {held_by}; the next free sequence is {next_sequence}")]
     Taken {
         /// As given.
         id: String,

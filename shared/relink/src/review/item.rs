@@ -7,7 +7,13 @@ use serde_json::Value;
 use sqlx::{Connection, PgConnection};
 
 use super::ReviewError;
-use crate::{Findings, store::records};
+use crate::{
+    Findings,
+    store::{
+        decisions::{self, Decision},
+        records,
+    },
+};
 
 /// An exploit with its links and its review, if it has either.
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
@@ -43,6 +49,10 @@ pub struct Item {
     pub links: Vec<Link>,
     /// What it may not be linked to.
     pub removals: Vec<Removal>,
+    /// Whether a person has closed its review.
+    pub is_decided: bool,
+    /// All that reviewers have done to it, oldest first.
+    pub history: Vec<Decision>,
 }
 
 /// A link, with its provenance where the sweep or a reviewer made it.
@@ -59,6 +69,20 @@ pub struct Link {
     pub line_number: Option<i32>,
     /// That line, or the `cveIds` text.
     pub line: Option<String>,
+}
+
+impl Link {
+    /// How it came about.
+    pub fn in_words(&self) -> String {
+        let by = self.made_by.as_deref().unwrap_or_default();
+        match self.method.as_deref() {
+            None | Some("named") => "named by the exploit's publisher".to_owned(),
+            Some("cited") => "the CVE's record cites this exploit".to_owned(),
+            Some("attached") => format!("attached by {by}"),
+            Some("minted") => format!("issued by {by}"),
+            Some(_) => "declared in the body".to_owned(),
+        }
+    }
 }
 
 /// A link that a reviewer ruled out.
@@ -114,12 +138,15 @@ pub async fn show(
         .bind(uuid)
         .fetch_all(&mut *snapshot)
         .await?;
+    let history = decisions::of(&mut snapshot, uuid).await?;
     snapshot.commit().await?;
 
     let review = record.review.as_ref();
     let checks = review.map(|review| &review.checks);
     Ok(Item {
         version: record.version(),
+        is_decided: record.is_decided(),
+        history,
         named: record.named.spellings().into_iter().map(str::to_owned).collect(),
         status: review.map(|review| review.status.clone()),
         review_method: review.and_then(|review| review.method.clone()),

@@ -20,10 +20,11 @@ const OFFERED_LABEL: &str = "XPL";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, utoipa::ToSchema)]
 pub enum Holder {
     /// It has been issued.
+    #[strum(to_string = "has been issued already")]
     GcveIssuance,
     /// An advisory has it.
     #[serde(rename = "CVEMetadata")]
-    #[strum(to_string = "CVEMetadata")]
+    #[strum(to_string = "belongs to an advisory")]
     CveMetadata,
 }
 
@@ -135,6 +136,7 @@ pub async fn mint(
     .bind(acting.now.timestamp())
     .execute(&mut *transaction)
     .await?;
-    link(&mut transaction, &record, slice::from_ref(&body.id), Method::Minted, acting).await?;
+    link(&mut transaction, &record, slice::from_ref(&body.id), Method::Minted, false, acting)
+        .await?;
     Ok(transaction.commit().await?)
 }

@@ -10,8 +10,10 @@ mod gcve;
 mod item;
 mod mint;
 mod queue;
+mod reopen;
 mod unlink;
 
+pub use crate::store::decisions::{BulkAction, Decision, bulk_actions};
 pub use acting::{Acting, Subject};
 pub use attach::attach;
 pub use body::{Body, body};
@@ -21,5 +23,6 @@ pub(crate) use gcve::as_stored;
 pub use gcve::{GcveBody, GcveError, PREFIX as GCVE_PREFIX};
 pub use item::{Item, Link, Removal, find, show};
 pub use mint::{Availability, Holder, NewAdvisory, dictionary, mint, offer};
-pub use queue::{Filter, Matching, Page, QueueEntry, list, matching, stretch};
+pub use queue::{Filter, Matching, Page, QueueEntry, list, matching, neighbours};
+pub use reopen::{reopen, reopen_bulk};
 pub use unlink::unlink;

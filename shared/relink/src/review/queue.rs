@@ -1,19 +1,26 @@
-//! The pending reviews.
+//! The pending reviews, and the decided ones.
 
 use serde::{Deserialize, Serialize};
-use sqlx::{PgConnection, PgExecutor, PgPool};
+use sqlx::{PgConnection, PgPool, Postgres, QueryBuilder};
 
-/// Which pending reviews. Every part that is set must hold.
+/// More would only slow the search.
+const MAX_WORDS: usize = 20;
+
+/// Which reviews. Every part that is set must hold.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Filter {
-    /// `Exploit.source`.
+    /// The exploit's source, in any case and with any punctuation.
     pub source: Option<String>,
-    /// Text in the exploit's title, id, key or named ids, in any case.
+    /// Words that must each be in the exploit's title, id, key or source, or in an id that it names,
+    /// suggests or is linked to.
     pub text: Option<String>,
     /// Whether the sweep has anything to suggest.
     pub has_suggestion: Option<bool>,
+    /// The decided reviews, latest first, in place of the pending ones.
+    #[serde(skip)]
+    pub decided: bool,
 }
 
 /// One line of the queue.
@@ -33,6 +40,12 @@ pub struct QueueEntry {
     /// The ids suggested.
     #[sqlx(json)]
     pub suggestions: Vec<String>,
+    /// What it is linked to.
+    pub links: Vec<String>,
+    /// Who decided it.
+    pub reviewed_by: Option<String>,
+    /// Their reason.
+    pub why: Option<String>,
 }
 
 /// Part of the queue.
@@ -53,128 +66,136 @@ pub struct Matching {
     pub version: String,
 }
 
+/// The order of the pending reviews, which the index `kevctl_review_queue` holds.
+const POSITION: &str = r#"kevctl_review_rank("qaChecks"::jsonb), "recordId""#;
+
 impl Filter {
-    /// As `kevctl_review_rank` gives them.
-    fn ranks(&self) -> &'static [i32] {
-        match self.has_suggestion {
-            Some(true) => &[0, 1],
-            Some(false) => &[2],
-            None => &[0, 1, 2],
+    /// A query for these columns of the matching reviews, ready for more conditions.
+    fn select(&self, columns: &str) -> QueryBuilder<Postgres> {
+        let patterns = Vec::from_iter(
+            self.text.iter().flat_map(|text| text.split_whitespace().take(MAX_WORDS)).map(pattern),
+        );
+        let mut query = QueryBuilder::new(format!(r#"SELECT {columns} FROM "AdminReview" "#));
+        if self.source.is_some() || !patterns.is_empty() {
+            query.push(r#"JOIN "Exploit" e ON e.uuid = "recordId" "#);
         }
+        query.push(r#"WHERE "recordType" = 'exploit-link' AND "#).push(match self.decided {
+            true => r#"status <> 'pending' AND "reviewMethod" IS DISTINCT FROM 'qa'"#,
+            false => "status = 'pending'",
+        });
+        if let Some(has_any) = self.has_suggestion {
+            query.push(r#" AND kevctl_review_rank("qaChecks"::jsonb) "#).push(if has_any {
+                "< 2"
+            } else {
+                "= 2"
+            });
+        }
+        if let Some(source) = &self.source {
+            let letters = source.to_lowercase().replace(['-', '_', ' '], "");
+            query.push(" AND translate(source, '-_', '') = ").push_bind(letters);
+        }
+        if !patterns.is_empty() {
+            query.push(r#" AND lower(concat_ws(' ', title, source || ':' || "exploitId", "s3Key", "cveIds", ''"#);
+            // These cost more to read, and hold only ids.
+            if patterns.iter().any(|it| it.contains(|c: char| c.is_ascii_digit())) {
+                query.push(r#", "qaChecks"::jsonb->>'decision',
+                    CASE WHEN "qaChecks"::jsonb->'suggestions' <> '[]' THEN jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions.**.id') END"#);
+            }
+            query.push(")) LIKE ALL (").push_bind(patterns).push(")");
+        }
+        query
+    }
+
+    fn order(&self) -> String {
+        format!(
+            " ORDER BY {}",
+            if self.decided { r#""AdminReview"."updatedAt" DESC, "recordId""# } else { POSITION }
+        )
     }
 }
 
-/// Pending reviews of one rank.
-#[derive(sqlx::FromRow)]
-struct Group {
-    rank: i32,
-    count: i64,
-    /// Only as many as were asked for.
-    uuids: Vec<String>,
-    digest: i64,
-}
-
-/// How much of the queue to read.
-#[derive(Clone, Copy)]
-struct Reach {
-    uuids: u32,
-    /// Whether to go on and count the rest.
-    is_counted: bool,
-}
-
-/// The reviews that a filter matches, in the queue's order.
-pub(super) struct Matched(Vec<Group>);
-
-impl Matched {
-    /// With every exploit's uuid.
-    pub(super) async fn within(
-        transaction: &mut PgConnection,
-        filter: &Filter,
-    ) -> sqlx::Result<Self> {
-        groups(transaction, filter, None, Reach { uuids: u32::MAX, is_counted: true })
-            .await
-            .map(Self)
-    }
-
-    /// A filter reads each pending review's exploit, and Postgres is slower to start workers of its
-    /// own than to do that, so two halves are asked at once.
-    async fn of(pool: &PgPool, filter: &Filter, reach: Reach) -> sqlx::Result<Self> {
-        let half = |is_first| groups(pool, filter, Some(is_first), reach);
-        let (mut groups, second) = futures::try_join!(half(true), half(false))?;
-        groups.extend(second);
-        groups.sort_by_key(|group| group.rank);
-        Ok(Self(groups))
-    }
-
-    pub(super) fn counted(&self) -> Matching {
-        let digest = self.0.iter().fold(0, |digest, group| digest ^ group.digest);
-        let count = self.0.iter().map(|group| group.count as usize).sum();
-        Matching { count, version: format!("{digest:x}") }
-    }
-
-    pub(super) fn into_uuids(self) -> impl Iterator<Item = String> {
-        self.0.into_iter().flat_map(|group| group.uuids)
+/// A LIKE pattern for one word. Exploit-DB and its ids go by several spellings.
+fn pattern(word: &str) -> String {
+    let word = advisory::plain_characters(word).to_lowercase().replace("exploit-db", "exploitdb");
+    let number = ["edb-id:", "edb-", "edb:", "exploitdb:"]
+        .iter()
+        .find_map(|prefix| word.strip_prefix(prefix));
+    match number.and_then(|number| number.parse::<u32>().ok()) {
+        Some(number) => format!("%exploitdb:{number} %"),
+        None => format!("%{}%", word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_")),
     }
 }
 
-async fn groups(
-    executor: impl PgExecutor<'_>,
-    filter: &Filter,
-    is_first_half: Option<bool>,
-    reach: Reach,
-) -> sqlx::Result<Vec<Group>> {
-    sqlx::query_as(include_str!("queue.sql"))
-        .bind(filter.ranks())
-        .bind(&filter.source)
-        .bind(&filter.text)
-        .bind(is_first_half)
-        .bind(i32::try_from(reach.uuids).unwrap_or(i32::MAX))
-        .bind(reach.is_counted)
-        .persistent(false)
-        .fetch_all(executor)
-        .await
-}
-
-/// A page of the queue.
+/// A page of the reviews.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
-    let reach = Reach { uuids: offset.saturating_add(limit), is_counted: true };
-    let matched = Matched::of(pool, filter, reach).await?;
-    let total = matched.counted().count as i64;
-    Ok(Page { total, items: entries(pool, matched, limit, offset).await? })
+    let (mut count, mut page) = (filter.select("count(*)"), filter.select(r#""recordId""#));
+    page.push(filter.order()).push(format_args!(" LIMIT {limit} OFFSET {offset}"));
+    let (total, uuids) = futures::try_join!(
+        count.build_query_scalar().persistent(false).fetch_one(pool),
+        page.build_query_scalar::<String>().persistent(false).fetch_all(pool),
+    )?;
+    let items = sqlx::query_as(
+        r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, "qaChecks"::jsonb #>> '{body,state}' AS body_state,
+                  coalesce(jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions,
+                  ARRAY(SELECT DISTINCT "cveId" FROM "ExploitCVE" WHERE "exploitUuid" = e.uuid ORDER BY 1) AS links,
+                  "reviewedBy" AS reviewed_by, "qaChecks"::jsonb #>> '{decision,why}' AS why
+           FROM unnest($1::text[]) WITH ORDINALITY page (uuid, position) JOIN "Exploit" e USING (uuid)
+           JOIN "AdminReview" ON "recordType" = 'exploit-link' AND "recordId" = e.uuid
+           ORDER BY position"#,
+    );
+    Ok(Page { total, items: items.bind(uuids).persistent(false).fetch_all(pool).await? })
 }
 
-/// A page without its total, which is most of the work.
-pub async fn stretch(
+/// The pending exploits just before and after this one. They go by its place in the order and not
+/// by a count of rows, which other reviewers' decisions would shift.
+pub async fn neighbours(
     pool: &PgPool,
     filter: &Filter,
-    limit: u32,
-    offset: u32,
-) -> sqlx::Result<Vec<QueueEntry>> {
-    let reach = Reach { uuids: offset.saturating_add(limit), is_counted: false };
-    entries(pool, Matched::of(pool, filter, reach).await?, limit, offset).await
+    uuid: &str,
+) -> sqlx::Result<(Option<String>, Option<String>)> {
+    let nearest = async |comparison: &str, direction: &str| {
+        let mut query = Filter { decided: false, ..filter.clone() }.select(r#""recordId""#);
+        query.push(format_args!(
+            r#" AND ({POSITION}) {comparison} (SELECT {POSITION} FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND "recordId" = "#
+        ));
+        query.push_bind(uuid).push(format_args!(
+            ") ORDER BY {} {direction} LIMIT 1",
+            POSITION.replace(',', &format!(" {direction},"))
+        ));
+        query.build_query_scalar().persistent(false).fetch_optional(pool).await
+    };
+    futures::try_join!(nearest("<", "DESC"), nearest(">", "ASC"))
 }
 
-async fn entries(
-    pool: &PgPool,
-    matched: Matched,
-    limit: u32,
-    offset: u32,
-) -> sqlx::Result<Vec<QueueEntry>> {
-    sqlx::query_as(
-        r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, checks #>> '{body,state}' AS body_state,
-                  coalesce(jsonb_path_query_array(checks, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions
-           FROM unnest($1::text[]) WITH ORDINALITY page (uuid, position) JOIN "Exploit" e USING (uuid),
-                LATERAL (SELECT "qaChecks"::jsonb AS checks FROM "AdminReview"
-                         WHERE "recordType" = 'exploit-link' AND "recordId" = e.uuid OFFSET 0) review
-           ORDER BY position"#,
-    )
-    .bind(Vec::from_iter(matched.into_uuids().skip(offset as usize).take(limit as usize)))
-    .persistent(false)
-    .fetch_all(pool)
-    .await
+const DIGEST: &str =
+    r#"count(*), coalesce(bit_xor(hashtextextended("recordId", "AdminReview"."updatedAt")), 0)"#;
+
+impl From<(i64, i64)> for Matching {
+    fn from((count, digest): (i64, i64)) -> Self {
+        Self { count: count as usize, version: format!("{digest:x}") }
+    }
 }
 
 /// Counts what a bulk dismissal would close.
 pub async fn matching(pool: &PgPool, filter: &Filter) -> sqlx::Result<Matching> {
-    Ok(Matched::of(pool, filter, Reach { uuids: 0, is_counted: true }).await?.counted())
+    filter
+        .select(DIGEST)
+        .build_query_as::<(i64, i64)>()
+        .persistent(false)
+        .fetch_one(pool)
+        .await
+        .map(Into::into)
+}
+
+/// The same, with every exploit's uuid.
+pub(super) async fn all(
+    transaction: &mut PgConnection,
+    filter: &Filter,
+) -> sqlx::Result<(Matching, Vec<String>)> {
+    let mut query = filter.select(&format!(
+        r#"{DIGEST}, coalesce(array_agg("recordId" ORDER BY "recordId"), '{{}}')"#
+    ));
+    let (count, digest, uuids) =
+        query.build_query_as().persistent(false).fetch_one(transaction).await?;
+    Ok((Matching::from((count, digest)), uuids))
 }

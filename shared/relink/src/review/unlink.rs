@@ -1,14 +1,20 @@
 //! Taking a wrong link away.
 
+use advisory::Year;
 use serde_json::json;
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
 
 use super::{Acting, ReviewError, Subject, acting::lock, gcve::as_stored};
 use crate::{
-    BodyFinding, BodyState, Findings, NamedFinding,
+    BodyFinding, Findings,
+    bodies::Fetched,
+    job::Case,
     store::{
-        links,
+        corpus::Corpus,
+        decisions, links,
+        records::Record,
         reviews::{self, ReviewWrite},
+        scans,
     },
 };
 
@@ -45,15 +51,7 @@ pub async fn unlink(
 
     let is_last = record.linked.is_empty();
     if is_last {
-        let body = match record.s3_key {
-            Some(_) => BodyFinding::skipped("no sweep has run since its last link was removed"),
-            None => BodyFinding { state: BodyState::Absent, why: None },
-        };
-        let findings = Findings {
-            named: NamedFinding::all(&record.named, &record.removed),
-            body,
-            suggestions: Vec::new(),
-        };
+        let findings = findings(&mut transaction, &record, acting.now.into()).await?;
         reviews::write(
             &mut transaction,
             &[&ReviewWrite::pending(&record.uuid, record.basis(None), json!(findings))],
@@ -61,6 +59,26 @@ pub async fn unlink(
         )
         .await?;
     }
+    decisions::record(&mut transaction, &[(&record.uuid, acting.did("unlink", &[id]))]).await?;
     transaction.commit().await?;
     Ok(is_last)
+}
+
+/// What a sweep would find, from the stored scan of the body.
+async fn findings(
+    transaction: &mut PgConnection,
+    record: &Record,
+    now: Year,
+) -> sqlx::Result<Findings> {
+    let mut stored = scans::load(transaction, &[&record.uuid]).await?.into_iter();
+    let body = stored
+        .find(|(key, _)| Some(&key.s3_key) == record.s3_key.as_ref())
+        .map(|(_, scan)| Fetched::Scanned(scan));
+    let case = Case { record, body: body.as_ref(), has_store: true, now };
+    let corpus = Corpus::look_up(transaction, &Vec::from_iter(case.identifiers()), now).await?;
+    let mut findings = case.findings(&corpus);
+    if body.is_none() && record.s3_key.is_some() {
+        findings.body = BodyFinding::skipped("no sweep has run since its last link was removed");
+    }
+    Ok(findings)
 }

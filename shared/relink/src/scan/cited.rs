@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Form, Hit, line::content_start};
+use super::{Form, Hit, text::content_start};
 
 /// What can stand between a scheme's name and its number: a label's punctuation, or the middle of
 /// a Metasploit pair.

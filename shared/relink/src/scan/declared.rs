@@ -5,7 +5,7 @@ use advisory::{CveId, Year};
 use super::{Form, Found, Scan};
 
 /// A body that declares more is an advisory for a batch of bugs, and may exploit only one.
-pub const MOST_DECLARED: usize = 10;
+pub const MAX_DECLARED: usize = 10;
 
 /// What may be linked without a reviewer.
 #[derive(Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum Declared<'a> {
     Cves(Vec<&'a Found>),
     /// Whatever this Exploit-DB entry names, if that is one advisory and the body has no other.
     ExploitDbEntry(&'a Found),
-    /// More than [`MOST_DECLARED`] CVEs, so none.
+    /// More than [`MAX_DECLARED`] CVEs, so none.
     TooMany,
     /// Nothing.
     Nothing,
@@ -50,7 +50,7 @@ impl Scan {
         let (cves, entries) =
             (with(Found::is_cve), with(|found| found.form == Form::ExploitDbLine));
         match (stated.len(), cves.as_slice(), entries.as_slice()) {
-            (1..=MOST_DECLARED, ..) => Declared::Cves(stated),
+            (1..=MAX_DECLARED, ..) => Declared::Cves(stated),
             (1.., ..) => Declared::TooMany,
             (_, [only], _) if only.form == Form::Alone => Declared::Cves(cves),
             (_, [] | [_], [entry]) => Declared::ExploitDbEntry(entry),

@@ -4,7 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Form, Hit, line::spelled_out};
+use super::{
+    Form, Hit,
+    remark::{self, is_neutral, words},
+    text::{content_start, spelled_out},
+};
 
 /// A longer line is a paragraph or minified code, whatever it starts with.
 const LONGEST_LINE: usize = 2000;
@@ -26,37 +30,20 @@ static BARE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
 static ADDRESS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)(?:https?://|www\.)[^ ,;)\]>]+").expect("a valid pattern"));
 
-static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "possibl[ey]|may ?be|might|perhaps|probabl[ey]|(?:un)?likely|presumably|apparently|seems?|think|guess|believe|\
-        unsure|unconfirmed|(?:un)?related|similar|variant|variation|regression|incomplete|duplicate|dupe?|not|no|none|n/a|\
-        different|instead|formerly|previous(?:ly)?|original|old(?:er)?|rejected|wrong|incorrect|or|kind of|sort of|\
-        same as|based on|see|cf|inspired|(?:patch|fix) bypass|bypass (?:of|for)|fix (?:of|for)";
-    Regex::new(&format!(r"(?i)\?|~~|\b(?:{words})\b|^\W*bypass\W*$")).expect("a valid pattern")
+static NO_ID: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^\W*(?:n ?/? ?a|none|no|not|unassigned|unknown|pending|requested|tb[acd])\b")
+        .expect("a valid pattern")
 });
 
-/// Words that may stand in a label, or between it and its ids, without weakening it.
-const NEUTRAL: [&str; 19] = [
-    "assigned",
-    "mitre",
-    "nvd",
-    "nist",
-    "vulnerability",
-    "vuln",
-    "exploit",
-    "exploited",
-    "official",
-    "reserved",
-    "cve",
-    "id",
-    "osvdb",
-    "bid",
-    "cwe",
-    "edb",
-    "advisory",
-    "reference",
-    "references",
-];
 const JOINERS: [&str; 4] = ["and", "to", "through", "aka"];
+
+/// Whether it is a label that says there is no CVE, as in "CVE: N/A".
+pub(super) fn denies(line: &str) -> bool {
+    let text = &line[content_start(line)..];
+    LABEL.captures(text).is_some_and(|label| {
+        words(&label[1]).all(is_neutral) && NO_ID.is_match(&text[label.get_match().end()..])
+    })
+}
 
 /// The ids that the line is labelled with. `content` is where its words begin.
 pub(super) fn find(line: &str, content: usize) -> Vec<Hit> {
@@ -130,14 +117,6 @@ fn is_doubtful(value: &str, hits: &[Hit]) -> bool {
         word.starts_with(char::is_lowercase) && !JOINERS.contains(&word) && !is_neutral(word)
     };
     !words(&text[..first.span.start]).all(is_neutral)
-        || DOUBT.is_match(&text)
+        || !remark::is_safe(&text)
         || hits.iter().any(follows_a_word)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
-}
-
-fn is_neutral(word: &str) -> bool {
-    NEUTRAL.iter().any(|neutral| word.eq_ignore_ascii_case(neutral))
 }

@@ -4,15 +4,17 @@ mod cited;
 mod declared;
 mod label;
 mod line;
+mod remark;
+mod text;
 
 use std::{collections::BTreeMap, ops::Range, sync::LazyLock};
 
-pub use declared::{Declared, MOST_DECLARED};
+pub use declared::{Declared, MAX_DECLARED};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 /// Raise this with any change to what is found, so that stored scans are made again.
-pub const SCANNER_VERSION: i32 = 1;
+pub const SCANNER_VERSION: i32 = 2;
 
 /// Of each form. A body with more is a list of other people's bugs.
 const MOST_KEPT: usize = 40;
@@ -36,7 +38,7 @@ pub enum Form {
     Alone,
     /// An Exploit-DB id on an `EDB-ID:` line.
     ExploitDbLine,
-    /// A CVE on a labelled line that is unsure of it.
+    /// A CVE that would be declared, but for the words around it.
     Hedged,
     /// A CVE in a Metasploit reference that is commented out.
     CommentedOut,
@@ -77,13 +79,17 @@ struct Hit {
 /// Scans a body. Bytes that are not UTF-8 are passed over.
 pub fn scan(body: &[u8]) -> Scan {
     let mut by_form: BTreeMap<Form, Vec<Found>> = BTreeMap::new();
-    let mut is_in_ruby_comment = false;
+    let (mut is_in_ruby_comment, mut denies_having_one, mut worded) = (false, false, &[][..]);
     let lines = body
         .split(|&byte| byte == b'\n')
         .flat_map(|line| line.trim_ascii_end().split(|&byte| byte == b'\r'));
     for (index, bytes) in lines.enumerate() {
         is_in_ruby_comment =
             bytes.starts_with(b"=begin") || is_in_ruby_comment && !bytes.starts_with(b"=end");
+        let above = &worded[worded.len().saturating_sub(2 * EXCERPT_MARGIN)..];
+        if bytes.iter().any(u8::is_ascii_alphabetic) {
+            worded = bytes;
+        }
         if bytes.len() < 5 || !WORTH_READING.is_match(bytes) {
             continue;
         }
@@ -94,11 +100,15 @@ pub fn scan(body: &[u8]) -> Scan {
                 kept.push(Found { id, form, line_number: index + 1, line: excerpt(&text, span) });
             }
         };
-        line::find_cves(&text, is_in_ruby_comment, &mut keep);
+        denies_having_one |= label::denies(&text);
+        line::find_cves(&text, &String::from_utf8_lossy(above), is_in_ruby_comment, &mut keep);
         cited::find(&text, &mut keep);
     }
     let mut found: Vec<Found> = Vec::new();
-    for one in by_form.into_values().flatten() {
+    for mut one in by_form.into_values().flatten() {
+        if denies_having_one && one.form == Form::Alone {
+            one.form = Form::Hedged;
+        }
         if found.iter().all(|stronger| stronger.id != one.id) {
             found.push(one);
         }

@@ -66,6 +66,17 @@ fn other_labels_declare_even_beside_another_cve() {
 fn doubt_of_any_kind_is_left_to_a_reviewer() {
     for body in [
         "CVE: CVE-2020-1234 ?",
+        "# CVE: N/A\n# Related, but not the same bug:\n#   - CVE-2020-1234",
+        "# CVE: N/A\n\nCVE-2020-1234",
+        "Earlier work\nin this area:\n=====\n * CVE-2020-1234",
+        "This is a cousin of\nCVE-2020-1234",
+        "Similar bugs:\n  - CVE: CVE-2020-1234",
+        "# CVE: CVE-2020-1234 isn't this bug",
+        "# CVE: CVE-2020-1234 (patch bypassed)",
+        "# CVE: CVE-2020-1234 (Patch Bypassed)",
+        "# CVE: CVE-2020-1234 - its fix missed this overflow",
+        "# CVE: CVE-2020-1234 (otro fallo)",
+        "['CVE', '2020-1234'], # not sure",
         "CVE: N/A (bypass of CVE-2020-1234)",
         "CVE: none, CVE-2020-1234",
         "CVE: CVE-2020-1234 (not sure)",
@@ -88,6 +99,19 @@ fn doubt_of_any_kind_is_left_to_a_reviewer() {
             scan(body.as_bytes()).found.iter().any(|found| found.id == "CVE-2020-1234"),
             "{body}"
         );
+    }
+}
+
+#[test]
+fn an_id_alone_under_a_plain_heading_or_title_is_declared() {
+    for above in [
+        "CVE Reference:\n======",
+        "References:",
+        "Acme Gate overflow",
+        "Patch: none",
+        "Exploit for",
+    ] {
+        assert_eq!(linked(format!("{above}\nCVE-2020-1234\n")), ["CVE-2020-1234"], "{above}");
     }
 }
 
@@ -141,7 +165,7 @@ proptest! {
 
     #[test]
     fn no_other_line_undoes_a_declaration(pieces in prop::collection::vec(PIECES, 0..30), noise: Vec<u8>) {
-        let body = [pieces.concat().as_bytes(), b"\n", &noise, b"\n# CVE: CVE-2021-7777\n"].concat();
+        let body = [pieces.concat().as_bytes(), b"\n", &noise, b"\nTitle\n# CVE: CVE-2021-7777\n"].concat();
         prop_assert!(linked(body).contains(&"CVE-2021-7777".to_owned()));
     }
 }

@@ -42,17 +42,11 @@ impl Corpus {
             corpus.leads.entry(id).or_default().insert(target);
         }
 
-        let states: Vec<(String, bool)> = sqlx::query_as(
-            r#"SELECT "cveId", bool_or(state = 'REJECTED' AND source IN ('cve.org', 'mitre')) FROM "CVEMetadata"
-               WHERE "cveId" = ANY ((SELECT $1)::text[]) AND state <> 'RESERVED' GROUP BY 1"#,
+        corpus.states = states(
+            connection,
+            &Vec::from_iter(corpus.leads.values().flatten().map(String::as_str)),
         )
-        .bind(Vec::from_iter(corpus.leads.values().flatten()))
-        .fetch_all(connection)
         .await?;
-        let state =
-            |is_rejected| if is_rejected { TargetState::Rejected } else { TargetState::Published };
-        corpus.states =
-            states.into_iter().map(|(id, is_rejected)| (id, state(is_rejected))).collect();
         Ok(corpus)
     }
 
@@ -111,4 +105,21 @@ impl Corpus {
             _ => None,
         }
     }
+}
+
+/// The state of each of these advisories that some source has published or rejected.
+pub(crate) async fn states(
+    connection: &mut PgConnection,
+    ids: &[&str],
+) -> sqlx::Result<HashMap<String, TargetState>> {
+    let rows: Vec<(String, bool)> = sqlx::query_as(
+        r#"SELECT "cveId", bool_or(state = 'REJECTED' AND source IN ('cve.org', 'mitre')) FROM "CVEMetadata"
+           WHERE "cveId" = ANY ((SELECT $1)::text[]) AND state <> 'RESERVED' GROUP BY 1"#,
+    )
+    .bind(ids)
+    .fetch_all(connection)
+    .await?;
+    let state =
+        |is_rejected| if is_rejected { TargetState::Rejected } else { TargetState::Published };
+    Ok(rows.into_iter().map(|(id, is_rejected)| (id, state(is_rejected))).collect())
 }

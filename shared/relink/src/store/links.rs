@@ -10,6 +10,7 @@ use sqlx::{PgConnection, types::Json};
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Method {
     Named,
+    Cited,
     LabelledLine,
     MetasploitPair,
     SoleId,
@@ -77,6 +78,27 @@ pub(crate) async fn write_named(
     Ok(())
 }
 
+/// Deletes these (exploit, id) links, which the sweep made from a citation.
+pub(crate) async fn delete_cited(
+    transaction: &mut PgConnection,
+    pairs: &[(&str, &str)],
+) -> sqlx::Result<()> {
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    let (uuids, ids): (Vec<&str>, Vec<&str>) = pairs.iter().copied().unzip();
+    sqlx::query(
+        r#"WITH gone AS (DELETE FROM kevctl_link_origin USING unnest($1::text[], $2::text[]) given (exploit, id)
+                         WHERE exploit_uuid = exploit AND advisory_id = id RETURNING exploit, id)
+           DELETE FROM "ExploitCVE" USING gone WHERE "exploitUuid" = exploit AND "cveId" = id"#,
+    )
+    .bind(uuids)
+    .bind(ids)
+    .execute(transaction)
+    .await?;
+    Ok(())
+}
+
 /// Rules out these (exploit, id) pairs, until someone attaches them.
 pub(crate) async fn rule_out(
     transaction: &mut PgConnection,
@@ -102,13 +124,13 @@ pub(crate) async fn rule_out(
 
 pub(crate) async fn rule_back_in(
     transaction: &mut PgConnection,
-    exploit: &str,
-    ids: &[&str],
+    pairs: &[(&str, &str)],
 ) -> sqlx::Result<()> {
+    let (uuids, ids): (Vec<&str>, Vec<&str>) = pairs.iter().copied().unzip();
     sqlx::query(
-        "DELETE FROM kevctl_link_removal WHERE exploit_uuid = $1 AND advisory_id = ANY ($2)",
+        "DELETE FROM kevctl_link_removal WHERE (exploit_uuid, advisory_id) IN (SELECT * FROM unnest($1::text[], $2::text[]))",
     )
-    .bind(exploit)
+    .bind(uuids)
     .bind(ids)
     .execute(transaction)
     .await?;

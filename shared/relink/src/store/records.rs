@@ -19,6 +19,10 @@ pub(crate) struct Record {
     updated_at: i64,
     pub(crate) linked: BTreeSet<String>,
     pub(crate) removed: BTreeSet<String>,
+    /// The CVEs whose records cite this exploit's own page.
+    pub(crate) cited_by: BTreeSet<String>,
+    /// The links that rest on that.
+    pub(crate) linked_as_cited: BTreeSet<String>,
     pub(crate) review: Option<Review>,
 }
 
@@ -44,6 +48,8 @@ struct Row {
     updated_at: i64,
     linked: Vec<String>,
     removed: Vec<String>,
+    cited_by: Vec<String>,
+    linked_as_cited: Vec<String>,
     review: Option<Json<Review>>,
 }
 
@@ -59,6 +65,10 @@ impl Review {
 }
 
 impl Record {
+    pub(crate) fn is_decided(&self) -> bool {
+        self.review.as_ref().is_some_and(Review::is_decided)
+    }
+
     /// Moves whenever the body may have.
     pub(crate) fn body_stamp(&self) -> String {
         self.body_sha256.clone().unwrap_or_else(|| self.updated_at.to_string())
@@ -119,6 +129,8 @@ pub(crate) async fn load(
         updated_at: row.updated_at,
         linked: row.linked.into_iter().collect(),
         removed: row.removed.into_iter().collect(),
+        cited_by: row.cited_by.into_iter().collect(),
+        linked_as_cited: row.linked_as_cited.into_iter().collect(),
         review: row.review.map(|Json(review)| review),
     });
     Ok(records.collect())

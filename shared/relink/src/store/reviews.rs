@@ -80,6 +80,10 @@ pub(crate) async fn write(
         r#"WITH given AS (
                SELECT * FROM jsonb_to_recordset($1) AS given (
                    exploit text, hash text, ids text[], body_sha256 text, checks jsonb, method text, reviewer text)
+           ), history AS (
+               INSERT INTO kevctl_decision (exploit_uuid, action, ids, why, decided_by, decided_at)
+               SELECT * FROM kevctl_unrecorded_decision
+               WHERE exploit_uuid = ANY (ARRAY(SELECT exploit FROM given WHERE checks IS NOT NULL))
            ), basis AS (
                INSERT INTO kevctl_review_basis (exploit_uuid, record_hash, ids, body_sha256)
                SELECT exploit, hash, ids, body_sha256 FROM given

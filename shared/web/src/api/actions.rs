@@ -3,7 +3,7 @@
 use axum::{Json, extract::State};
 use chrono::Utc;
 use relink::review::{self, Dismissed, Filter, GcveBody, Item, Matching, NewAdvisory, Subject};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
@@ -16,8 +16,13 @@ use crate::{
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Attach {
-    /// Advisories that are in the corpus. One that is absent refuses them all.
+    /// The advisories. One that is refused refuses them all.
+    #[serde(default)]
+    #[schema(required)]
     ids: Vec<String>,
+    /// Attach even a CVE that is rejected, or that has no record and was not suggested.
+    #[serde(default)]
+    force: bool,
     /// The version that was shown. The action is refused if the exploit has changed since.
     version: Option<String>,
     /// The reason, kept with the decision.
@@ -35,6 +40,7 @@ pub(crate) struct Mint {
     #[serde(default)]
     confirm: bool,
     version: Option<String>,
+    why: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -42,6 +48,27 @@ pub(crate) struct Mint {
 pub(crate) struct Dismiss {
     version: Option<String>,
     why: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Reopen {
+    version: Option<String>,
+    why: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct ReopenBulk {
+    /// As the dismissal gave it.
+    pub(crate) bulk_id: String,
+    why: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(crate) struct Reopened {
+    /// Those that someone has acted on since are left as they are.
+    pub(crate) reopened: usize,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -85,7 +112,7 @@ impl Action for Attach {
         let ids = self.ids.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.trim().is_empty());
         let (ids, acting) =
             (Vec::from_iter(ids.map(str::to_owned)), by.acting(self.why.as_deref()));
-        review::attach(&app.pool, subject(uuid, &self.version), &ids, acting).await?;
+        review::attach(&app.pool, subject(uuid, &self.version), &ids, self.force, acting).await?;
         Ok(())
     }
 }
@@ -99,7 +126,13 @@ impl Action for Mint {
             ));
         }
         let new = NewAdvisory { body: &body, title: &self.title, description: &self.description };
-        Ok(review::mint(&app.pool, subject(uuid, &self.version), new, by.acting(None)).await?)
+        Ok(review::mint(
+            &app.pool,
+            subject(uuid, &self.version),
+            new,
+            by.acting(self.why.as_deref()),
+        )
+        .await?)
     }
 }
 
@@ -117,6 +150,23 @@ impl Action for Unlink {
         let acting = by.acting(self.why.as_deref());
         review::unlink(&app.pool, subject(uuid, &self.version), &self.id, acting).await?;
         Ok(())
+    }
+}
+
+impl Action for Reopen {
+    const STAYS: bool = true;
+
+    async fn take(&self, app: &App, by: &Reviewer, uuid: &str) -> Result<(), Failure> {
+        Ok(review::reopen(&app.pool, subject(uuid, &self.version), by.acting(self.why.as_deref()))
+            .await?)
+    }
+}
+
+impl ReopenBulk {
+    pub(crate) async fn take(&self, app: &App, by: &Reviewer) -> Result<Reopened, Failure> {
+        let reopened =
+            review::reopen_bulk(&app.pool, &self.bulk_id, by.acting(self.why.as_deref())).await?;
+        Ok(Reopened { reopened })
     }
 }
 
@@ -151,7 +201,7 @@ macro_rules! route {
 }
 
 route!(
-    /// Links an exploit to advisories that are already in the corpus.
+    /// Links an exploit to advisories.
     attach, "/admin/reviews/exploit-link/{uuid}/attach", Attach
 );
 route!(
@@ -166,6 +216,22 @@ route!(
     /// Removes a wrong link for good.
     unlink, "/admin/reviews/exploit-link/{uuid}/unlink", Unlink
 );
+
+route!(
+    /// Puts a dismissed exploit back in the queue.
+    reopen, "/admin/reviews/exploit-link/{uuid}/reopen", Reopen
+);
+
+/// Reopens what a bulk action dismissed.
+#[utoipa::path(post, path = "/admin/reviews/exploit-link/reopen", request_body = ReopenBulk,
+    responses((status = 200, description = "How many were reopened.", body = Reopened)))]
+pub(super) async fn reopen_bulk(
+    by: Reviewer,
+    State(app): State<App>,
+    JsonBody(action): JsonBody<ReopenBulk>,
+) -> Result<Json<Reopened>, Failure> {
+    action.take(&app, &by).await.map(Json)
+}
 
 /// Dismisses all that a filter matches, if they are still those that were counted.
 #[utoipa::path(post, path = "/admin/reviews/exploit-link/dismiss", params(Filter), request_body = DismissMatching,

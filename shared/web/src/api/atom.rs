@@ -29,7 +29,7 @@ const ALWAYS_KEPT: TimeDelta = TimeDelta::days(7);
 #[into_params(parameter_in = Query)]
 pub(super) struct Paging {
     /// As in the feed's `next` link.
-    #[param(maximum = 4294967295u32)]
+    #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     offset: u32,
 }
 

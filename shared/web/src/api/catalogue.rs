@@ -45,7 +45,7 @@ pub(super) struct Entries {
     include_references: Option<String>,
     #[param(minimum = 1, maximum = 5000, default = 1000)]
     limit: Option<u32>,
-    #[param(maximum = 4294967295u32)]
+    #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     offset: u32,
 }
 
@@ -81,7 +81,7 @@ pub(super) async fn entries(
 #[into_params(parameter_in = Query)]
 pub(super) struct Stretch {
     /// The `cursor` of the last answer. Without it, the history is read from its start.
-    #[param(maximum = 4294967295u32)]
+    #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     after: u32,
     #[param(minimum = 1, maximum = 1000, default = 1000)]
     limit: Option<u32>,

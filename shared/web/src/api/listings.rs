@@ -47,7 +47,7 @@ pub(super) struct Filter {
     sort: Sort,
     #[param(minimum = 1, maximum = 200, default = 100)]
     limit: Option<u32>,
-    #[param(maximum = 4294967295u32)]
+    #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     offset: u32,
 }
 

@@ -58,6 +58,9 @@ pub(crate) fn routes() -> Router<App> {
         .routes(routes!(actions::attach))
         .routes(routes!(actions::mint))
         .routes(routes!(actions::dismiss))
+        .routes(routes!(actions::reopen))
+        .routes(routes!(actions::reopen_bulk))
+        .routes(routes!(reviews::bulk_actions))
         .routes(routes!(actions::unlink))
         .routes(routes!(actions::dismiss_matching))
         .split_for_parts();

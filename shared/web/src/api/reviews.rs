@@ -1,8 +1,12 @@
 //! Reading the review queue.
 
+use std::time::Duration;
+
 use axum::{Json, extract::State, http::StatusCode};
 use chrono::Utc;
-use relink::review::{self, Availability, Body, Filter, GcveBody, Item, Matching, Page};
+use relink::review::{
+    self, Availability, Body, BulkAction, Filter, GcveBody, Item, Matching, Page,
+};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -13,19 +17,23 @@ use crate::{
     params::{self, Query, Segment},
 };
 
+const BODY_TIME_LIMIT: Duration = Duration::from_secs(6);
+
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Asked {
     /// The exploit's source.
     source: Option<String>,
-    /// Text in its title, id, key or named ids.
+    /// Words that must each be in its title, id, key or source, or in an id that it names or suggests.
     text: Option<String>,
     /// Whether the sweep has anything to suggest.
     has_suggestion: Option<bool>,
+    /// The decided reviews instead, latest first.
+    decided: bool,
     #[param(minimum = 1, maximum = 500, default = 50)]
     limit: Option<u32>,
-    #[param(maximum = 4294967295u32)]
+    #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     offset: u32,
 }
 
@@ -35,10 +43,21 @@ pub(super) struct Asked {
 pub(super) async fn queue(
     _: Reviewer,
     State(app): State<App>,
-    Query(Asked { source, text, has_suggestion, limit, offset }): Query<Asked>,
+    Query(Asked { source, text, has_suggestion, decided, limit, offset }): Query<Asked>,
 ) -> Result<Json<Page>, Failure> {
-    let (filter, limit) = (Filter { source, text, has_suggestion }, params::limit(limit, 50, 500)?);
+    let (filter, limit) =
+        (Filter { source, text, has_suggestion, decided }, params::limit(limit, 50, 500)?);
     Ok(Json(review::list(&app.pool, &filter, limit, offset).await?))
+}
+
+/// The latest 20 bulk dismissals.
+#[utoipa::path(get, path = "/admin/reviews/exploit-link/bulk-actions", responses(
+    (status = 200, description = "Latest first.", body = Vec<BulkAction>)))]
+pub(super) async fn bulk_actions(
+    _: Reviewer,
+    State(app): State<App>,
+) -> Result<Json<Vec<BulkAction>>, Failure> {
+    Ok(Json(review::bulk_actions(&app.pool, None).await?))
 }
 
 /// Counts what a bulk dismissal would close.
@@ -87,7 +106,9 @@ pub(super) async fn item(
 
 /// The start of its body.
 #[utoipa::path(get, path = "/admin/reviews/exploit-link/{uuid}/body", params(("uuid" = String, Path)), responses(
-    (status = 200, description = "The body.", body = Body)))]
+    (status = 200, description = "The body.", body = Body),
+    (status = 502, description = "The bucket or folder failed.", body = Failure),
+    (status = 504, description = "It did not answer.", body = Failure)))]
 pub(super) async fn body(
     _: Reviewer,
     State(app): State<App>,
@@ -104,11 +125,24 @@ impl App {
     pub(crate) async fn body_of(&self, item: &Item) -> Result<Body, Failure> {
         let absent = |why| Failure::new(StatusCode::NOT_FOUND, why);
         let key = item.s3_key.as_ref().ok_or(absent("this exploit has no archived body"))?;
-        let store = self
-            .bodies
-            .as_ref()
-            .ok_or(absent("its body cannot be shown, as S3_BUCKET_NAME is not set"))?;
-        let body = review::body(&**store, key).await.map_err(|error| Failure::fault(&*error))?;
-        body.ok_or(absent("the bucket does not have its body"))
+        let store = self.bodies.as_ref().ok_or(absent(
+            "its body cannot be shown, as neither KEVCTL_BODIES_DIR nor S3_BUCKET_NAME is set",
+        ))?;
+        let silent = |_| {
+            Failure::new(
+                StatusCode::GATEWAY_TIMEOUT,
+                "its body cannot be read: the bucket did not answer in time",
+            )
+        };
+        let body = tokio::time::timeout(BODY_TIME_LIMIT, review::body(&**store, key))
+            .await
+            .map_err(silent)?;
+        let body = body.map_err(|error| {
+            Failure::new(
+                StatusCode::BAD_GATEWAY,
+                format!("its body cannot be read: {}", database::describe(&*error)),
+            )
+        })?;
+        body.ok_or(absent("its body is not in the bucket or folder"))
     }
 }

@@ -1,27 +1,30 @@
 //! The catalogue, with its search and filters.
 
-use axum::extract::State;
-use chrono::{NaiveDate, Utc};
+use axum::{
+    extract::State,
+    response::{IntoResponse, Redirect, Response},
+};
+use chrono::Utc;
 use kev::{
     CatalogueEntry,
-    catalogue::{self, Search, Sort},
-    export::Item,
+    catalogue::{self, Found, Search, Sort},
 };
 use maud::{Markup, html};
 use rule::{Reason, Tier};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::{Frame, Section, parts};
+use super::{Frame, Section, look_up, parts};
 use crate::{App, error::Failure, params::Form};
 
 const PAGE_SIZE: u32 = 50;
 
-const ORDERS: [(Sort, &str); 6] = [
+const ORDERS: [(Sort, &str); 7] = [
     (Sort::Listed, "Newly listed"),
-    (Sort::Added, "Newest evidence"),
-    (Sort::Due, "Due first"),
+    (Sort::Seen, "Last attacked"),
     (Sort::Epss, "Highest EPSS"),
+    (Sort::Added, "Latest first evidence"),
+    (Sort::Due, "Due first"),
     (Sort::Vendor, "Vendor"),
     (Sort::Cve, "CVE id"),
 ];
@@ -29,69 +32,111 @@ const ORDERS: [(Sort, &str); 6] = [
 const TIERS: [(Tier, &str); 3] =
     [(Tier::A, "Direct"), (Tier::B, "Sensors"), (Tier::C, "Artefacts")];
 
+const DOWNLOADS: [(&str, &str); 6] = [
+    ("CSV", "/v2/vulnetix-kev?format=csv"),
+    ("JSON", "/v2/vulnetix-kev?limit=5000"),
+    ("CISA's CSV", "/known_exploited_vulnerabilities.csv"),
+    ("CISA's JSON", "/known_exploited_vulnerabilities.json"),
+    ("Combined with CISA and ENISA", "/known_exploited_vulnerabilities.json?include=cisa,enisa"),
+    ("Atom", "/feed.atom"),
+];
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Asked {
     q: Option<String>,
+    vendor: Option<String>,
+    product: Option<String>,
     reason: Vec<Reason>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     all: bool,
     sort: Option<Sort>,
-    offset: u32,
+    offset: Option<u32>,
+}
+
+impl Asked {
+    fn at(&self, offset: u32) -> String {
+        parts::address("/", &Self { offset: Some(offset).filter(|&it| it > 0), ..self.clone() })
+    }
+
+    /// The same filters, as the API spells them.
+    fn download(&self, path: &str) -> String {
+        let filtered = parts::address(path, &Self { all: false, offset: None, ..self.clone() });
+        parts::address(&filtered, &Vec::from_iter(self.all.then_some(("mode", "all"))))
+    }
 }
 
 pub(super) async fn page(
+    frame: Frame,
     State(app): State<App>,
     Form(asked): Form<Asked>,
-) -> Result<Markup, Failure> {
+) -> Result<Response, Failure> {
     let search = Search {
         words: asked.q.clone(),
+        vendor: asked.vendor.clone(),
+        product: asked.product.clone(),
         reasons: asked.reason.clone(),
         needs_all_reasons: asked.all,
         sort: asked.sort.unwrap_or(Sort::Listed),
         limit: Some(PAGE_SIZE),
-        offset: asked.offset,
+        offset: asked.offset.unwrap_or(0),
         ..Search::default()
     };
     let now = Utc::now();
-    let (found, stats, health) = tokio::try_join!(
+    let (found, stats) = tokio::try_join!(
         catalogue::search(&app.pool, &search),
-        kev::statistics::stats(&app.pool, now),
-        jobs::JobHealth::of(jobs::JobName::Kev, &app.pool, now),
+        kev::statistics::stats(&app.pool, now)
     )?;
-    let asked_cve = asked.q.as_deref().and_then(|q| advisory::CveId::parse(q, now.into()).ok());
-    Ok(Frame::new("Catalogue", Section::Catalogue).crediting(&found.attributions).around(html! {
-        header.lead {
-            div {
-                h1 { "Exploited, and not yet on an official list" }
-                p { "Vulnerabilities with evidence of exploitation that neither CISA nor ENISA lists." }
-            }
-            (parts::figures([(stats.listed, "listed"), (stats.new_this_week, "new this week"), (stats.graduated, "graduated")]))
+    if found.entries.is_empty() && found.total > 0 {
+        return Ok(Redirect::to(&asked.at((found.total as u32 - 1) / PAGE_SIZE * PAGE_SIZE))
+            .into_response());
+    }
+    let (results, credits) =
+        match advisory::cves_in(asked.q.as_deref().unwrap_or_default(), now.into()).as_slice() {
+            [] => (list(&found, &asked), found.attributions),
+            pasted => look_up::table(&app.pool, pasted, frame.is_current()).await?,
+        };
+    let lead = match frame.is_current() {
+        true => "Vulnerabilities with evidence of exploitation that neither CISA nor ENISA lists. ",
+        false => {
+            "Vulnerabilities with evidence of exploitation that are not in our copies of CISA's and ENISA's lists. "
         }
-        @if !health.healthy {
-            p.notice.bad { "No run has completed in the last 26 hours, so this may be out of date. " a href="/status" { "See its health" } }
+    };
+    let page = frame.crediting(&credits).around("Catalogue", Section::Catalogue, html! {
+        header.lead {
+            div { h1 { "Exploited, and not yet on an official list" } p { (lead) a href="/method" { "How it is made" } } }
+            (parts::figures([(stats.listed, "listed"), (stats.new_this_week, "new this week"), (stats.graduated, "since made official")]))
         }
         (filters(&asked, search.sort))
-        @if found.entries.is_empty() {
-            p.empty {
-                "No listed entry matches. "
-                @if let Some(cve) = asked_cve { a href=(parts::why_address(cve.as_str())) { "Why is " (cve) " not listed?" } }
+        (results)
+    });
+    Ok(page.into_response())
+}
+
+fn list(found: &Found, asked: &Asked) -> Markup {
+    html! {
+        @if found.entries.is_empty() { p.empty { "No listed entry matches. " a href="/" { "Show them all" } } } @else {
+            nav.downloads aria-label="Downloads" {
+                span { (rule::counted(found.total, "entry", "entries")) }
+                @for (name, path) in DOWNLOADS { a href=(asked.download(path)) download=[path.contains("csv").then_some("kev.csv")] { (name) } }
             }
-        } @else {
             table.rows.entries {
-                thead { tr { th { "CVE" } th { "Vulnerability" } th { "Evidence" } th { "First evidence" } th { "Due" } } }
-                tbody { @for entry in &found.entries { (row(entry, now.date_naive())) } }
+                thead { tr { th { "CVE" } th { "Vulnerability" } th { "Evidence" } th { "Last seen" } th { "EPSS" } } }
+                tbody { @for entry in &found.entries { (row(entry)) } }
             }
+            (parts::pager(asked.offset.unwrap_or(0), PAGE_SIZE, found.total, |offset| asked.at(offset)))
         }
-        (parts::pager(asked.offset, PAGE_SIZE, found.total, |offset| parts::address("/", &Asked { offset, ..asked.clone() })))
-    }))
+    }
 }
 
 fn filters(asked: &Asked, sort: Sort) -> Markup {
     html! {
-        form.filters action="/" data-submit-on-change {
+        form.filters action="/" autocomplete="off" data-submit-on-change {
             div.bar {
                 input #q type="search" name="q" value=[&asked.q] data-key="/" aria-label="Search the catalogue"
-                    placeholder="Search by CVE, vendor, product or name";
+                    placeholder="Search, or paste any text with CVE ids";
+                input.short name="vendor" value=[&asked.vendor] aria-label="Vendor" placeholder="Vendor";
+                @if let Some(product) = &asked.product { input.short name="product" value=(product) aria-label="Product"; }
                 select #sort name="sort" aria-label="Order" {
                     @for (order, label) in ORDERS { option value=(order) selected[order == sort] { (label) } }
                 }
@@ -116,16 +161,21 @@ fn filters(asked: &Asked, sort: Sort) -> Markup {
     }
 }
 
-fn row(entry: &CatalogueEntry, today: NaiveDate) -> Markup {
+fn row(entry: &CatalogueEntry) -> Markup {
+    let product =
+        entry.product.strip_prefix(&format!("{} ", entry.vendor_project)).unwrap_or(&entry.product);
+    let adds_something =
+        product != entry::UNKNOWN && !product.eq_ignore_ascii_case(&entry.vendor_project);
     html! {
         tr {
             td.id { a data-row href=(parts::entry_address(&entry.cve_id)) { (entry.cve_id) } }
-            td.name { bdi { (entry.vulnerability_name) } small { bdi { (entry.vendor_and_product()) } } }
-            td { (parts::evidence_tags(entry)) }
-            td.date data-label="First evidence" { (entry.date_added) }
-            td.date.overdue[Item::on(today, entry).is_overdue()] data-label="Due" {
-                @if let Some(due) = entry.due_date { (due) }
+            td.name {
+                bdi { (entry.vulnerability_name) }
+                small { (parts::vendor_link(&entry.vendor_project)) @if adds_something { " " bdi { (product) } } }
             }
+            td { (parts::evidence_tags(entry)) }
+            td.date data-label="Last seen" { (parts::last_seen(entry.last_seen)) }
+            td.date data-label=[entry.epss.epss.map(|_| "EPSS")] { (parts::epss(entry.epss.epss)) }
         }
     }
 }

@@ -16,6 +16,7 @@ pub(super) struct Asked {
 }
 
 pub(super) async fn page(
+    frame: Frame,
     State(app): State<App>,
     Form(Asked { before }): Form<Asked>,
 ) -> Result<Markup, Failure> {
@@ -24,7 +25,7 @@ pub(super) async fn page(
     let credits = kev::catalogue::attributions(&app.pool).await?;
     let days =
         events.changes.chunk_by(|a, b| a.occurred_at.date_naive() == b.occurred_at.date_naive());
-    Ok(Frame::new("Changes", Section::Changes).crediting(&credits).around(html! {
+    Ok(frame.crediting(&credits).around("Changes", Section::Changes, html! {
         header.lead { div { h1 { "Changes" } p { "What entered the catalogue, what left it, and why." } } }
         @if events.changes.is_empty() { p.empty { "Nothing has changed yet." } }
         @for day in days {
@@ -35,7 +36,7 @@ pub(super) async fn page(
                         tr {
                             td.id { a data-row href=(parts::why_address(&event.change.cve_id)) { (event.change.cve_id) } }
                             td { (parts::change_tag(event)) }
-                            td.name { (event.change.cause) }
+                            td.name { @if let Some(name) = &event.vulnerability_name { bdi { (name) } } small { (parts::cause(event)) } }
                             td.date { (event.occurred_at.format("%R")) }
                         }
                     }

@@ -1,5 +1,6 @@
 //! Bar charts. Their sizes are SVG attributes, since the security policy allows no inline style.
 
+use chrono::NaiveDate;
 use maud::{Markup, html};
 
 pub(super) struct Bar {
@@ -49,6 +50,25 @@ pub(super) fn columns(bars: &[Bar], description: &str) -> Markup {
                 }
             }
             figcaption { @for bar in labelled.iter().filter_map(|&at| bars.get(at)) { span { (bar.label) } } }
+        }
+    }
+}
+
+/// A mark for each day, on a line from the first of them to today.
+pub(super) fn days(days: &[NaiveDate], today: NaiveDate) -> Markup {
+    let Some(&first) = days.first() else { return html! {} };
+    let span = (today - first).num_days().max(0) + 1;
+    // Wide enough to see, however long the line.
+    let width = share(1, span).clamp(0.6, 4.0);
+    html! {
+        figure.columns-chart.strip {
+            svg role="img" aria-label={ "Attacks on " (days.len()) " days since " (first) } {
+                @for day in days {
+                    @let start = share((*day - first).num_days(), span - 1) * (1.0 - width / 100.0);
+                    rect.tier-a x=(percent(start)) width=(percent(width)) height="100%" { title { (day) } }
+                }
+            }
+            figcaption { span { (first) } span { "today" } }
         }
     }
 }

@@ -1,9 +1,9 @@
-//! One CVE: its entry if it is served, and otherwise only why it is not.
+//! One CVE: its entry if it is served, and otherwise why it is not.
 
 use advisory::CveId;
 use axum::{
     extract::State,
-    http::StatusCode,
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Redirect, Response},
 };
 use chrono::Utc;
@@ -11,40 +11,47 @@ use kev::{
     CatalogueEntry,
     catalogue::{self, Search},
     explain::{Explanation, explain},
-    export::Item,
 };
 use maud::{Markup, html};
 use relink::LinkedExploits;
 use serde::Deserialize;
 
-use super::{Frame, Section, explanation, parts};
+use super::{Frame, Section, explanation, overview, parts, resolve::Place};
 use crate::{
     App,
     error::Failure,
-    params::{self, Form, Segment},
+    params::{Form, Segment},
 };
 
-const EXPLOITS_SHOWN: u32 = 50;
+const MAX_EXPLOITS: u32 = 50;
 
-async fn explained(app: &App, cve: &CveId) -> sqlx::Result<Explanation> {
-    explain(&mut *app.pool.acquire().await?, cve, Utc::now()).await
+/// The explanation, and the list of exploits.
+async fn read(app: &App, cve: &CveId, headers: &HeaderMap) -> sqlx::Result<(Explanation, Markup)> {
+    let id = cve.clone().into();
+    let explained = async { explain(&mut *app.pool.acquire().await?, cve, Utc::now()).await };
+    let (it, exploits) =
+        tokio::try_join!(explained, relink::exploits_of(&app.pool, &id, MAX_EXPLOITS, 0))?;
+    let is_reviewer = app.reviewers.identify(&app.pool, headers).await.is_ok();
+    Ok((it, exploit_list(cve, &exploits, is_reviewer)))
+}
+
+fn no_id(text: &str) -> Failure {
+    Failure::bad_request(format!("“{text:.80}” is not a CVE id. One looks like CVE-2021-44228"))
 }
 
 pub(super) async fn page(
+    frame: Frame,
     State(app): State<App>,
+    headers: HeaderMap,
     Segment(id): Segment,
 ) -> Result<Response, Failure> {
-    let cve = params::cve("the address", &id)?;
-    let (search, id) =
-        (Search { cves: Some(vec![cve.to_string()]), ..Search::default() }, cve.clone().into());
-    let (found, it, exploits) = tokio::try_join!(
-        catalogue::search(&app.pool, &search),
-        explained(&app, &cve),
-        relink::exploits_of(&app.pool, &id, EXPLOITS_SHOWN, 0),
-    )?;
-    let frame = Frame::new(cve.as_str(), Section::Catalogue).crediting(&found.attributions);
+    let cve = advisory::cves_in(&id, Utc::now().into()).pop().ok_or_else(|| no_id(&id))?;
+    let search = Search { cves: Some(vec![cve.to_string()]), ..Search::default() };
+    let (found, (it, exploits)) =
+        tokio::try_join!(catalogue::search(&app.pool, &search), read(&app, &cve, &headers))?;
+    let frame = frame.crediting(&found.attributions);
     let Some(entry) = found.entries.first() else {
-        let page = frame.around(html! {
+        let page = frame.around(cve.as_str(), Section::Catalogue, html! {
             section.narrow {
                 h1 { (cve) " is not in the catalogue" }
                 p { (it.summary) }
@@ -53,91 +60,110 @@ pub(super) async fn page(
         });
         return Ok((StatusCode::NOT_FOUND, page).into_response());
     };
-    let page = frame.around(html! {
-        header.subject {
-            p.eyebrow { (entry.cve_id) }
-            h1 { bdi { (entry.vulnerability_name) } }
-            (parts::evidence_tags(entry))
-        }
+    let page = frame.around(cve.as_str(), Section::Catalogue, html! {
+        header.subject { p.eyebrow { (entry.cve_id) } h1 { bdi { (entry.vulnerability_name) } } }
+        (overview::answers(&it))
         div.columns {
             div {
-                (explanation::verdict(&it))
-                section { h2 { "What to do" } p { (entry.required_action) } }
+                (overview::attack_days(&it))
                 section { h2 { "Description" } p.prose { bdi { (entry.short_description) } } }
+                (overview::products(&it))
+                (explanation::verdict(&it))
                 (explanation::details(&it))
-                (exploit_list(&cve, &exploits))
+                (exploits)
             }
-            aside { (facts(entry, &it)) (explanation::timeline(&it)) }
+            aside { (facts(Some(entry), &it)) (explanation::timeline(&it)) }
         }
     });
     Ok(page.into_response())
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Asked {
     cve: String,
 }
 
 pub(super) async fn why(
+    frame: Frame,
     State(app): State<App>,
+    headers: HeaderMap,
     Form(asked): Form<Asked>,
 ) -> Result<Response, Failure> {
-    let cve = params::cve("that cannot be explained", &asked.cve)?;
-    let it = explained(&app, &cve).await?;
+    let cve = match advisory::cves_in(&asked.cve, Utc::now().into()).as_slice() {
+        [only] => only.clone(),
+        [] if !asked.cve.is_empty() => return Err(no_id(&asked.cve)),
+        _ => return Ok(Redirect::to(&parts::address("/", &[("q", asked.cve)])).into_response()),
+    };
+    let (it, exploits) = read(&app, &cve, &headers).await?;
     if it.listed {
         return Ok(Redirect::to(&parts::entry_address(cve.as_str())).into_response());
     }
-    let frame = Frame::new(cve.as_str(), Section::None).crediting(&it.attributions);
-    let page = frame.around(html! {
+    let page = frame.crediting(&it.attributions).around(cve.as_str(), Section::None, html! {
         header.subject {
             p.eyebrow { (cve) }
-            h1 { "Why is this not listed?" }
+            h1 { @if it.authorities.is_empty() { "Why is this not listed?" } @else { "Exploited, and on an official list" } }
             @if it.title.text != it.cve_id.as_str() { p { bdi { (it.title.text) } } }
         }
         div.columns {
-            div { (explanation::verdict(&it)) (explanation::details(&it)) }
-            aside { (explanation::timeline(&it)) }
+            div {
+                (explanation::verdict(&it))
+                (overview::answers(&it))
+                (overview::attack_days(&it))
+                (overview::products(&it))
+                (explanation::details(&it))
+                (exploits)
+            }
+            aside { (facts(None, &it)) (explanation::timeline(&it)) }
         }
     });
     Ok(page.into_response())
 }
 
-fn facts(entry: &CatalogueEntry, it: &Explanation) -> Markup {
-    let is_overdue = Item::on(Utc::now().date_naive(), entry).is_overdue();
+fn facts(entry: Option<&CatalogueEntry>, it: &Explanation) -> Markup {
     html! {
         dl.facts {
-            dt { "Vendor" } dd { bdi { (entry.vendor_project) } }
-            dt { "Product" } dd { bdi { (entry.product) } }
-            dt { "First evidence" } dd { (entry.date_added) }
-            dt { "First listed" } dd { (entry.first_listed_at.date_naive()) }
-            @if let Some(due) = entry.due_date {
-                dt { "Due" } dd.overdue[is_overdue] { (due) @if is_overdue { " (overdue)" } }
+            @if let Some(entry) = entry {
+                @if entry.vendor_project != ::entry::UNKNOWN { dt { "Vendor" } dd { (parts::vendor_link(&entry.vendor_project)) } }
+                dt { "Product" } dd { bdi { (entry.product) } }
+                dt { "First evidence" } dd { (entry.date_added) }
+                dt { "First listed" } dd { (entry.first_listed_at.date_naive()) }
+                @if let Some(due) = entry.due_date { dt { "Due" } dd { (due) small { "Counted from the first evidence" } } }
+                dt { "Ransomware" } dd { (entry.known_ransomware_campaign_use) }
+                @if !entry.cwes.is_empty() { dt { "Weakness" } dd { (entry.cwes.join(", ")) } }
+                dt { "Name from" } dd { (it.title.rank) }
             }
-            dt { "Ransomware" } dd { (entry.known_ransomware_campaign_use) }
-            @if !entry.cwes.is_empty() { dt { "Weakness" } dd { (entry.cwes.join(", ")) } }
-            @if let Some(score) = it.cvss_score {
-                dt { "Severity" } dd { "CVSS " (format!("{score:.1}")) small { "Context, not evidence" } }
-            }
-            @if let Some(epss) = entry.epss.in_words() { dt { "EPSS" } dd { (epss) small { "A forecast, not evidence" } } }
-            dt { "Name from" } dd { (it.title.rank) }
+            @if let Some(score) = it.cvss_score { dt { "Severity" } dd { "CVSS " (format!("{score:.1}")) small { "Context, not evidence" } } }
+            @if let Some(epss) = it.epss.in_words() { dt { "EPSS" } dd { (epss) small { "A forecast, not evidence" } } }
         }
     }
 }
 
-fn exploit_list(cve: &CveId, LinkedExploits { exploits, has_more }: &LinkedExploits) -> Markup {
+fn exploit_list(
+    cve: &CveId,
+    LinkedExploits { exploits, has_more }: &LinkedExploits,
+    is_reviewer: bool,
+) -> Markup {
     html! {
-        section {
-            h2 { "Exploits" }
-            @if exploits.is_empty() { p.muted { "None is linked to it." } }
-            ul.plain {
-                @for exploit in exploits {
-                    li {
-                        (parts::outside_link(exploit.original_url.as_deref(), exploit.title.as_deref().unwrap_or(&exploit.exploit_id)))
-                        small { (exploit.source) @if let Some(time) = exploit.date_published { " · " (time.date_naive()) } }
+        @if !exploits.is_empty() {
+            section {
+                h2 { "Exploits" }
+                ul.plain {
+                    @for exploit in exploits {
+                        li {
+                            (parts::outside_link(exploit.original_url.as_deref(), exploit.title.as_deref().unwrap_or(&exploit.exploit_id)))
+                            small {
+                                (parts::source_name(&exploit.source))
+                                @if let Some(time) = exploit.date_published {
+                                    " · " @if exploit.source == "metasploit" { "flaw disclosed " } (time.date_naive())
+                                }
+                                @if is_reviewer { " · " a href=(Place::default().item(&exploit.uuid, "")) { "Review this link" } }
+                            }
+                        }
                     }
                 }
+                @if *has_more { p { a href={ "/v2/vuln/" (cve) "/exploits?limit=500" } { "More, as JSON" } } }
             }
-            @if *has_more { p { a href={ "/v2/vuln/" (cve) "/exploits?limit=500" } { "More, as JSON" } } }
         }
     }
 }

@@ -11,12 +11,9 @@ const MAX_REPORTS_UNFOLDED: usize = 5;
 pub(super) fn verdict(it: &Explanation) -> Markup {
     html! {
         section.verdict.listed[it.listed] {
-            h2 {
-                (it.heading())
-                @if let Some(path) = it.path.filter(|_| it.listed) { ": " (parts::path_label(path).to_lowercase()) }
-            }
-            p { (it.summary) }
-            @if let Some(change) = &it.changed_since_run { p.notice { (change) } }
+            h2 { @if it.listed { "Why it is listed" } @else { (it.heading()) } }
+            p { (it.summary) " " a href="/method" { "How the list is made" } }
+            @if let Some(change) = &it.changed_since_run { p.notice { (parts::in_plain_words(change)) } }
         }
     }
 }
@@ -34,7 +31,7 @@ pub(super) fn details(it: &Explanation) -> Markup {
         }
         section {
             h2 { "Evidence" }
-            @if it.evidence.is_empty() { p.muted { "None of the sources that the rule reads has any." } } @else { (findings(&it.evidence)) }
+            @if it.evidence.is_empty() { p.muted { "None of our sources has any." } } @else { (findings(&it.evidence)) }
         }
         @if !it.denials.is_empty() {
             section { h2 { "Seen, and not counted" } (findings(&it.denials)) }
@@ -72,7 +69,7 @@ fn findings(findings: &[Finding]) -> Markup {
                 @for finding in findings {
                     @let class = if finding.counted { parts::tier_class(finding.tier) } else { "uncounted" };
                     tr {
-                        td { span.tag.(class) title={ "Tier " (finding.tier) } { (finding.source) } }
+                        td { span.tag.(class) { (finding.source) } }
                         td.name { (parts::outside_link(finding.link.as_deref(), &finding.text)) }
                         td.muted data-label="Counts" { (finding.weight()) }
                         td.date data-label=[finding.date.map(|_| "Dates")] {
@@ -99,7 +96,7 @@ pub(super) fn timeline(it: &Explanation) -> Markup {
     let listings =
         it.also_listed_by.iter().map(|one| (one.date_added, html! { "Listed by " (one.name()) }));
     let events = it.history.iter().map(|event| {
-        let cause = html! { (parts::change_tag(event)) " " (event.change.cause) };
+        let cause = html! { (parts::change_tag(event)) " " (parts::cause(event)) };
         (Some(event.occurred_at.date_naive()), cause)
     });
     let mut moments = Vec::from_iter(evidence.chain(listings).chain(events));

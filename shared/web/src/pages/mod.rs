@@ -7,6 +7,9 @@ mod charts;
 mod entry;
 mod explanation;
 mod frame;
+mod look_up;
+mod method;
+mod overview;
 mod parts;
 mod resolve;
 mod statistics;
@@ -32,20 +35,30 @@ pub(crate) fn routes() -> Router<App> {
         .route("/changes", get(changes::page))
         .route("/statistics", get(statistics::page))
         .route("/status", get(status::page))
+        .route("/method", get(method::page))
         .merge(resolve::routes())
 }
 
-pub(crate) fn failure(Failure { status, error }: &Failure) -> Response {
+/// `asked` is the address to come back to after signing in.
+pub(crate) fn failure(Failure { status, error, .. }: &Failure, asked: Option<String>) -> Response {
     if *status == StatusCode::UNAUTHORIZED {
-        return Redirect::to(resolve::SIGN_IN).into_response();
+        return Redirect::to(&parts::address(
+            resolve::SIGN_IN,
+            &Vec::from_iter(asked.map(|it| ("next", it))),
+        ))
+        .into_response();
     }
     let title = status.canonical_reason().unwrap_or("Error");
-    let page = Frame::new(title, Section::None).around(html! {
-        section.narrow {
-            h1 { (title) }
-            p.notice.bad { (parts::sentence(error)) }
-            p { a href="/" { "Back to the catalogue" } }
-        }
-    });
+    let page = Frame::default().around(
+        title,
+        Section::None,
+        html! {
+            section.narrow {
+                h1 { (title) }
+                p.notice.bad { (parts::sentence(error)) }
+                p { a href="/" { "Back to the catalogue" } }
+            }
+        },
+    );
     (*status, page).into_response()
 }

@@ -1,5 +1,6 @@
 //! Pieces that several pages use.
 
+use chrono::{NaiveDate, Utc};
 use kev::{CatalogueEntry, ChangeKind, changes::Event};
 use maud::{Markup, html};
 use rule::{Path, Reason, Source, Tier};
@@ -20,7 +21,8 @@ pub(crate) fn why_address(cve: &str) -> String {
 /// A path with the fields of a form.
 pub(super) fn address(path: &str, fields: &impl serde::Serialize) -> String {
     let query = serde_html_form::to_string(fields).unwrap_or_default();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+    let joint = if path.contains('?') { '&' } else { '?' };
+    if query.is_empty() { path.to_owned() } else { format!("{path}{joint}{query}") }
 }
 
 /// A link if the address is http or https, and otherwise only the text.
@@ -35,7 +37,7 @@ pub(super) fn outside_link(url: Option<&str>, text: &str) -> Markup {
 /// An error's text, as a sentence.
 pub(super) fn sentence(text: &str) -> String {
     let (first, rest) = text.split_at_checked(1).unwrap_or(("", text));
-    format!("{}{rest}.", first.to_uppercase())
+    format!("{}{}.", first.to_uppercase(), rest.trim_end_matches('.'))
 }
 
 pub(super) fn reason_label(reason: Reason) -> &'static str {
@@ -45,6 +47,68 @@ pub(super) fn reason_label(reason: Reason) -> &'static str {
         Reason::CriticalCvss => "CVSS",
         reason => Source::usual_for(reason).map_or("", |source| source.spec().label),
     }
+}
+
+/// Text from the history or the rule, with each reason's id replaced by its label.
+pub(super) fn in_plain_words(text: &str) -> String {
+    let words = text.split_inclusive([' ', ',', '.']).map(|word| {
+        let id = word.trim_end_matches([' ', ',', '.']);
+        id.parse().map_or(word.to_owned(), |reason| {
+            format!("“{}”{}", reason_label(reason), &word[id.len()..])
+        })
+    });
+    words.collect()
+}
+
+/// Why an event happened, without the word that its tag already shows.
+pub(super) fn cause(event: &Event) -> String {
+    let text = in_plain_words(&event.change.cause);
+    let rest =
+        ["Listed ", "Removed ", "Suppressed "].iter().find_map(|word| text.strip_prefix(word));
+    rest.map_or_else(|| text.clone(), sentence)
+}
+
+/// A feed or an exploit's source, as its publisher writes it.
+pub(super) fn source_name(id: &str) -> &str {
+    match id {
+        "circl" | "circl-sighting" => "CIRCL",
+        "cisa" => "CISA",
+        "crowdsec" => "CrowdSec",
+        "cve" => "CVE records",
+        "enisa" => "ENISA",
+        "epss" => "EPSS",
+        "exploitdb" => "Exploit-DB",
+        "gpz" | "project-zero" => "Project Zero",
+        "metasploit" => "Metasploit",
+        "msrc" => "Microsoft",
+        "nmap" | "nmap-nse" => "Nmap",
+        "nuclei" | "nuclei-template" => "Nuclei",
+        "shadowserver" => "Shadowserver",
+        "snort" => "Snort",
+        "vulncheck" => "VulnCheck",
+        "yara" => "YARA",
+        other => other,
+    }
+}
+
+pub(super) fn vendor_link(vendor: &str) -> Markup {
+    html! { @if vendor != entry::UNKNOWN { a href=(address("/", &[("vendor", vendor)])) { bdi { (vendor) } } } }
+}
+
+/// The day of the latest attack, marked if it is recent.
+pub(super) fn last_seen(day: Option<NaiveDate>) -> Markup {
+    let Some(day) = day else { return html! { span.muted { "No date" } } };
+    let age = Utc::now().date_naive() - day;
+    html! {
+        span.recent[age <= kev::exploited::RECENT] { (day) }
+        @if age <= kev::exploited::RECENT {
+            " " span.tag.tier-a { @match age.num_days() { ..=0 => "today", 1 => "yesterday", days => { (days) " days ago" } } }
+        }
+    }
+}
+
+pub(super) fn epss(score: Option<f64>) -> String {
+    score.map(|score| format!("{:.1}%", score * 100.0)).unwrap_or_default()
 }
 
 pub(super) fn tier_class(tier: Tier) -> &'static str {

@@ -18,7 +18,7 @@ use crate::{App, error::Failure};
 const MONTHS_SHOWN: usize = 60;
 
 const LEADS: [(RangeInclusive<i64>, &str); 6] = [
-    (i64::MIN..=-1, "Dated earlier"),
+    (i64::MIN..=-1, "It was first"),
     (0..=0, "The same day"),
     (1..=7, "1 to 7 days"),
     (8..=30, "8 to 30 days"),
@@ -26,23 +26,23 @@ const LEADS: [(RangeInclusive<i64>, &str); 6] = [
     (91..=i64::MAX, "Over 90 days"),
 ];
 
-pub(super) async fn page(State(app): State<App>) -> Result<Markup, Failure> {
+pub(super) async fn page(frame: Frame, State(app): State<App>) -> Result<Markup, Failure> {
     let (stats, months, comparisons, credits) = tokio::try_join!(
         statistics::stats(&app.pool, Utc::now()),
         statistics::trend(&app.pool, Utc::now()),
         statistics::comparisons(&app.pool),
         kev::catalogue::attributions(&app.pool),
     )?;
-    Ok(Frame::new("Statistics", Section::Statistics).crediting(&credits).around(html! {
+    Ok(frame.crediting(&credits).around("Statistics", Section::Statistics, html! {
         header.lead {
-            div { h1 { "Statistics" } p { "These count graduates: entries that CISA or ENISA went on to list." } }
-            (parts::figures([(stats.listed, "listed"), (stats.graduated, "graduated"), (stats.overdue, "overdue")]))
+            div { h1 { "Statistics" } p { "Every entry that this catalogue has found, with the graduates: those that CISA or ENISA went on to list." } }
+            (parts::figures([(stats.listed, "listed"), (stats.graduated, "graduated"), (stats.new_this_week, "new this week")]))
         }
         (trend(&months))
         div.cards {
             section.card { h2 { "Entries by evidence" } (charts::rows(&reasons(&stats))) }
             div {
-                section.card { h2 { "Entries by admitting path" } (charts::rows(&paths(&stats))) }
+                section.card { h2 { "Entries by how they qualified" } (charts::rows(&paths(&stats))) }
                 @for (source, name) in [("CISA", "CISA"), ("enisa", "ENISA")] {
                     (lead_time(name, comparisons.iter().find(|one| one.source == source)))
                 }
@@ -87,7 +87,11 @@ fn lead_time(authority: &str, comparison: Option<&Comparison>) -> Markup {
         section.card {
             h2 { "Lead time over " (authority) }
             @if let Some(lead) = comparison.and_then(|one| one.lead_time.as_ref()) {
-                p.muted { "From our first listing to its date. The median of " (lead.days.len()) " is " (lead.median_days) " days." }
+                p.muted {
+                    (rule::counted(lead.days.len() as i64, "entry has", "entries have")) " gone on to " (authority) "'s list. "
+                    @if lead.median_days < 0.0 { "Typically it dates them " (-lead.median_days) " days before we listed them." }
+                    @else { "Typically we listed them " (lead.median_days) " days ahead of it." }
+                }
                 (charts::rows(&LEADS.map(|(range, label)| Bar {
                     label: label.to_owned(),
                     value: lead.days.iter().filter(|days| range.contains(days)).count() as i64,

@@ -9,12 +9,13 @@ use sync::status::FeedStatus;
 use super::{Frame, Section, parts};
 use crate::{App, error::Failure};
 
-pub(super) async fn page(State(app): State<App>) -> Result<Markup, Failure> {
+pub(super) async fn page(frame: Frame, State(app): State<App>) -> Result<Markup, Failure> {
     let health = jobs::health(&app.pool, Utc::now()).await?;
     let feeds = sync::status::public(&app.pool, Utc::now()).await?;
     let credits = kev::catalogue::attributions(&app.pool).await?;
-    Ok(Frame::new("Health", Section::Status).crediting(&credits).around(html! {
-        header.lead { div { h1 { "Health" } p { "A job is healthy for 26 hours from the start of its last complete run." } } }
+    Ok(frame.crediting(&credits).around("Health", Section::Status, html! {
+        header.lead { div { h1 { "Health" } p { "A job is healthy for 26 hours from the start of its last complete run. A synced feed goes stale after 50 hours, and an authority's list that is loaded from a file after 7 days." } } }
+        @if !health.stale.is_empty() { section { ul.plain { @for gap in &health.stale { li { (parts::sentence(gap)) } } } } }
         div.cards { @for job in &health.jobs { (job_card(job)) } }
         section {
             h2 { "Feeds" }
@@ -44,7 +45,7 @@ fn job_card(job: &JobHealth) -> Markup {
 fn feed_row(feed: &FeedStatus) -> Markup {
     html! {
         tr {
-            td.id { (feed.kind) }
+            td { strong { (parts::source_name(&feed.kind)) } }
             td {
                 @if let Some(age) = feed.age_seconds { (ago(age)) } @else { span.muted { "No import on record" } }
                 @if feed.stale { " " span.tag.tier-a { "Stale" } }

@@ -2,58 +2,70 @@
 
 use axum::{
     extract::State,
+    http::StatusCode,
     response::{IntoResponse, Redirect, Response},
 };
-use maud::{Markup, html};
 use relink::review;
 use serde::de::DeserializeOwned;
 
-use super::{Place, Posted, QUEUE, item};
+use super::{
+    Place, QUEUE,
+    forms::{OVERRULE_FIELD, Posted},
+    item,
+};
 use crate::{
     App,
     api::actions::Action,
     error::Failure,
-    pages::parts,
+    pages::{Frame, parts},
     params::{Form, Segment},
 };
 
-pub(super) async fn and_go_on<A: Action + DeserializeOwned>(
+pub(super) async fn submit<A: Action + DeserializeOwned>(
     State(app): State<App>,
     Segment(uuid): Segment,
     Form(place): Form<Place>,
     Posted { by, fields, typed }: Posted<A>,
 ) -> Result<Response, Failure> {
-    let taken = match fields {
-        Ok(action) => action.take(&app, &by, &uuid).await,
-        Err(failure) => Err(failure),
+    let attempt = async {
+        let action = fields?;
+        let before = app.item(&uuid).await?;
+        if before.is_decided && !A::STAYS && typed.get(OVERRULE_FIELD).is_none() {
+            let who = before.reviewed_by.as_deref().unwrap_or("someone");
+            return Err(Failure::new(
+                StatusCode::CONFLICT,
+                format!("nothing was done, because {who} has already decided this exploit"),
+            ));
+        }
+        if typed.get("version").is_some_and(|shown| shown != before.version) {
+            return Err(Failure::new(
+                StatusCode::CONFLICT,
+                "nothing was done, because the exploit has changed since it was shown: check it and try again",
+            ));
+        }
+        action.take(&app, &by, &uuid).await.map(|()| before.is_decided)
     };
-    if let Err(refusal) = taken {
-        let page = item::render(&app, &by, &uuid, &place, Some((&refusal, &typed))).await?;
-        return Ok((refusal.status, page).into_response());
-    }
-    if A::STAYS {
+    let was_decided = match attempt.await {
+        Ok(was_decided) => was_decided,
+        Err(refusal) => {
+            let page = item::render(
+                Frame::read(&app).await,
+                &app,
+                &by,
+                &uuid,
+                &place,
+                Some(&refusal),
+                &typed,
+            )
+            .await?;
+            return Ok((refusal.status, page).into_response());
+        }
+    };
+    if A::STAYS || was_decided {
         return Ok(Redirect::to(&place.item(&uuid, "")).into_response());
     }
-    // The exploit has left the queue, so the next has taken its place.
-    let next = review::stretch(&app.pool, &place.filter(), 1, place.offset).await?;
-    let address = match next.first() {
-        Some(next) => place.item(&next.uuid, ""),
-        None => parts::address(QUEUE, &place.at(0)),
-    };
-    Ok(Redirect::to(&format!("{address}&done={}", parts::escaped(&uuid))).into_response())
-}
-
-/// What became of the exploit that was just decided, as the database now has it.
-pub(super) async fn receipt(app: &App, place: &Place) -> Result<Markup, Failure> {
-    let Some(uuid) = &place.done else { return Ok(html! {}) };
-    let done = app.item(uuid).await?;
-    let links = Vec::from_iter(done.links.iter().map(|link| link.id.as_str())).join(", ");
-    Ok(html! {
-        @if done.status.as_deref() == Some("reviewed") {
-            p.notice.good role="status" {
-                a href=(place.item(uuid, "")) { bdi { (done.title.as_ref().unwrap_or(&done.exploit_id)) } }
-                @if links.is_empty() { " is dismissed." } @else { " is linked to " (links) "." }
-            }
-        }
-    })
+    let (_, next) = review::neighbours(&app.pool, &place.filter(), &uuid).await?;
+    let address =
+        next.map_or_else(|| parts::address(QUEUE, &place.at(0)), |next| place.item(&next, ""));
+    Ok(Redirect::to(&parts::address(&address, &[("done", uuid)])).into_response())
 }

@@ -1,14 +1,14 @@
-//! One exploit: what the sweep found, its body, and what can be done about it.
+//! One exploit: what has been decided, what the sweep found, and its body.
 
 use axum::extract::State;
 use chrono::Utc;
 use maud::{Markup, html};
 use relink::{
-    Findings, TargetState,
-    review::{self, Body, GCVE_PREFIX, Item},
+    Findings, Target, TargetState,
+    review::{self, Decision, Item},
 };
 
-use super::{Place, QUEUE, csrf, decide};
+use super::{Place, QUEUE, actions::Actions, body, forms::Typed};
 use crate::{
     App,
     auth::Reviewer,
@@ -17,214 +17,147 @@ use crate::{
     params::{Form, Segment},
 };
 
-/// A refused action, with what had been typed for it.
-type Refused<'a> = (&'a Failure, &'a [(String, String)]);
-
-struct View<'a> {
-    item: Item,
-    by: &'a Reviewer,
-    place: &'a Place,
-    typed: &'a [(String, String)],
-}
-
 pub(super) async fn page(
     by: Reviewer,
+    frame: Frame,
     State(app): State<App>,
     Segment(uuid): Segment,
     Form(place): Form<Place>,
 ) -> Result<Markup, Failure> {
-    render(&app, &by, &uuid, &place, None).await
+    render(frame, &app, &by, &uuid, &place, None, &Typed::default()).await
 }
 
 pub(super) async fn render(
+    frame: Frame,
     app: &App,
     by: &Reviewer,
     uuid: &str,
     place: &Place,
-    refused: Option<Refused<'_>>,
+    refusal: Option<&Failure>,
+    typed: &Typed,
 ) -> Result<Markup, Failure> {
-    let item = app.item(uuid).await?;
+    let item = &app.item(uuid).await?;
     let around = async {
-        let first = place.offset.saturating_sub(1);
-        let nearby = review::stretch(&app.pool, &place.filter(), 3, first).await?;
-        let offered = review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?;
-        Ok::<_, Failure>((
-            Vec::from_iter((0..3).map(|at| first.saturating_add(at)).zip(nearby)),
-            offered,
-        ))
+        let neighbours = review::neighbours(&app.pool, &place.filter(), uuid).await?;
+        let offered_id = review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?;
+        Ok::<_, Failure>((neighbours, offered_id, receipt(app, place).await?))
     };
-    let (body, around) = tokio::join!(app.body_of(&item), around);
-    let (mut nearby, offered) = around?;
-    nearby.retain(|(_, entry)| entry.uuid != uuid);
-    let previous = nearby.iter().find(|(at, _)| *at < place.offset);
-    let next = nearby.iter().find(|(at, _)| *at >= place.offset);
-
-    let view = View { item, by, place, typed: refused.map_or(&[], |(_, typed)| typed) };
-    let (item, title) = (&view.item, view.item.title.as_ref().unwrap_or(&view.item.exploit_id));
-    Ok(Frame::new(title, Section::Resolve).signed_in(by).around(html! {
+    let (body, around) = tokio::join!(body::if_quick(app, item), around);
+    let ((previous, next), offered_id, receipt) = around?;
+    let (actions, title) = (
+        Actions { item, by, place, refusal, typed },
+        item.title.as_ref().unwrap_or(&item.exploit_id),
+    );
+    Ok(frame.signed_in(by).around(title, Section::Resolve, html! {
         nav.pager.top aria-label="Queue" {
-            a data-key="q" href=(parts::address(QUEUE, place)) { "Unlinked Exploits" }
-            @if let Some((at, entry)) = previous { a data-key="k" href=(place.at(*at).item(&entry.uuid, "")) { "← Previous" } }
-            @if let Some((at, entry)) = next { a data-key="j" href=(place.at(*at).item(&entry.uuid, "")) { "Next →" } }
+            a data-key="q" href=(parts::address(QUEUE, place)) { @if place.filter().decided { "Decided" } @else { "Unlinked Exploits" } }
+            @if let Some(uuid) = previous { a data-key="k" href=(place.item(&uuid, "")) { "← Previous" } }
+            @if let Some(uuid) = next { a data-key="j" href=(place.item(&uuid, "")) { "Next →" } }
         }
-        (decide::receipt(app, place).await?)
-        @if let Some((refusal, _)) = refused { p.notice.bad role="alert" { (parts::sentence(&refusal.error)) } }
+        (receipt)
+        @if let Some(refusal) = refusal { p.notice.bad role="alert" { (parts::sentence(&refusal.error)) } }
         header.subject {
-            p.eyebrow { (item.source) " " (item.exploit_id) }
+            p.eyebrow { (parts::source_name(&item.source)) " " (item.exploit_id) }
             h1 { bdi { (title) } }
             @if let Some(url) = &item.original_url { p { (parts::outside_link(Some(url), url)) } }
-            @if let Some(reviewer) = item.reviewed_by.as_ref() { p.muted { "Decided by " (reviewer) "." } }
         }
         div.columns {
             div {
-                (view.links())
-                @if let Some(findings) = item.findings.as_ref().filter(|_| item.links.is_empty()) { (view.findings(findings)) }
-                section { h2 { "Body" } (view.body(body)) }
+                @if let Some(last) = item.history.last().filter(|_| item.is_decided) { section.verdict { h2 { "Decided" } (decision(last)) } }
+                (links(&actions))
+                @if let Some(found) = item.findings.as_ref().filter(|_| item.links.is_empty()) { (findings(found, &actions)) }
+                section { h2 { "Body" } (body) }
+                @if item.history.len() > usize::from(item.is_decided) {
+                    section { h2 { "History" } ul.plain { @for it in item.history.iter().rev() { li { (decision(it)) } } } }
+                }
             }
-            aside { (view.actions(&offered)) }
+            aside { (actions.all(&offered_id)) }
         }
     }))
 }
 
-impl View<'_> {
-    fn typed(&self, field: &str) -> Option<&str> {
-        self.typed.iter().find(|(name, _)| name == field).map(|(_, value)| value.as_str())
-    }
-
-    fn form(&self, action: &str, fields: Markup) -> Markup {
-        html! {
-            form.stack method="post" action=(self.place.item(&self.item.uuid, action)) {
-                (csrf(self.by))
-                input type="hidden" name="version" value=(self.item.version);
-                (fields)
+/// What became of the exploit that was just decided, as the database now has it.
+pub(super) async fn receipt(app: &App, place: &Place) -> Result<Markup, Failure> {
+    let Some(uuid) = &place.done else { return Ok(html! {}) };
+    let done = app.item(uuid).await?;
+    let links = Vec::from_iter(done.links.iter().map(|link| link.id.as_str())).join(", ");
+    Ok(html! {
+        @if done.is_decided {
+            p.notice.good role="status" {
+                a href=(place.item(uuid, "")) { bdi { (done.title.as_ref().unwrap_or(&done.exploit_id)) } }
+                @if links.is_empty() { " is dismissed." } @else { " is linked to " (links) "." }
             }
         }
-    }
+    })
+}
 
-    fn links(&self) -> Markup {
-        let Item { links, removals, .. } = &self.item;
-        html! {
-            @if !links.is_empty() || !removals.is_empty() {
-                section { h2 { "Links" } ul.plain.offers {
-                    @for link in links {
-                        li {
-                            div {
-                                strong { (link.id) }
-                                small {
-                                    (link.method.as_deref().unwrap_or("at import").replace('_', " "))
-                                    @if let Some(who) = &link.made_by { ", by " (who) }
-                                }
+fn decision(it: &Decision) -> Markup {
+    html! {
+        strong { bdi { (it.decided_by) } } " " (it.in_words()) ", on " (it.decided_at.format("%F at %R")) "."
+        small { @if let Some(why) = &it.why { "Reason: " bdi { (why) } } @else { "No reason was given." } }
+    }
+}
+
+fn links(actions: &Actions) -> Markup {
+    let Item { links, removals, .. } = actions.item;
+    html! {
+        @if !links.is_empty() || !removals.is_empty() {
+            section { h2 { "Links" } ul.plain.offers {
+                @for link in links {
+                    li {
+                        div { strong { (link.id) } small { (parts::sentence(&link.in_words())) } }
+                        (actions.form("/unlink", html! {
+                            input type="hidden" name="id" value=(link.id);
+                            (actions.reason("Why it is wrong"))
+                            button.quiet { "Unlink" }
+                        }))
+                    }
+                }
+                @for removal in removals { li { div { s { (removal.id) } small { "Ruled out by " (removal.removed_by) "." } } } }
+            } }
+        }
+    }
+}
+
+fn findings(Findings { named, suggestions, body }: &Findings, actions: &Actions) -> Markup {
+    // Only a CVE id can be reserved, so another with no advisory could never be attached.
+    let is_offered = |it: &&Target| {
+        !actions.item.is_decided
+            && (it.state != TargetState::Unpublished || it.id.starts_with("CVE-"))
+    };
+    let targets = suggestions.iter().flat_map(|one| &one.resolves_to).filter(is_offered);
+    let keyed = Vec::from_iter(targets.filter(|one| one.state != TargetState::Rejected).take(9));
+    html! {
+        section {
+            h2 { "Findings" }
+            ul.plain.offers {
+                @for one in named { li { div { strong { (one.id) } small { "Named, and not linked: " (one.why) } } } }
+                @for one in suggestions {
+                    li {
+                        div {
+                            strong { (one.id) }
+                            small { "Not linked: " (one.why) }
+                            @if one.line_number > 0 {
+                                code { a href={ "#L" (one.line_number) } { (one.line_number) } " " bdi { (advisory::inert(&one.line)) } }
                             }
-                            (self.form("/unlink", html! {
-                                input type="hidden" name="id" value=(link.id);
-                                button.quiet { "Unlink" }
+                        }
+                        @for target in one.resolves_to.iter().filter(is_offered) {
+                            @let key = keyed.iter().position(|keyed| std::ptr::eq(*keyed, target)).map(|at| at + 1);
+                            (actions.form("/attach", html! {
+                                input type="hidden" name="ids" value=(target.id);
+                                button data-decides data-key=[key] {
+                                    "Accept " (target.id)
+                                    @if target.state != TargetState::Published { " (" (target.state) ")" }
+                                    @if let Some(key) = key { kbd { (key) } }
+                                }
                             }))
                         }
                     }
-                    @for removal in removals { li { div { s { (removal.id) } small { "ruled out by " (removal.removed_by) } } } }
-                } }
-            }
-        }
-    }
-
-    fn findings(&self, Findings { named, suggestions, body }: &Findings) -> Markup {
-        let targets = suggestions.iter().flat_map(|one| &one.resolves_to);
-        let keyed =
-            Vec::from_iter(targets.filter(|one| one.state != TargetState::Rejected).take(9));
-        html! {
-            section {
-                h2 { "Findings" }
-                ul.plain.offers {
-                    @for one in named { li { div { strong { (one.id) } small { "Named, and not linked: " (one.why) } } } }
-                    @for one in suggestions {
-                        li {
-                            div {
-                                strong { (one.id) }
-                                small { "Not linked: " (one.why) }
-                                code { a href={ "#L" (one.line_number) } { (one.line_number) } " " bdi { (advisory::inert(&one.line)) } }
-                            }
-                            @for target in &one.resolves_to {
-                                @let key = keyed.iter().position(|keyed| std::ptr::eq(*keyed, target)).map(|at| at + 1);
-                                (self.form("/attach", html! {
-                                    input type="hidden" name="ids" value=(target.id);
-                                    button data-key=[key] {
-                                        "Accept " (target.id)
-                                        @if target.state != TargetState::Published { " (" (target.state) ")" }
-                                        @if let Some(key) = key { kbd { (key) } }
-                                    }
-                                }))
-                            }
-                        }
-                    }
-                    @if suggestions.is_empty() {
-                        li.muted { "No suggestions. " (parts::sentence(&body.why.clone().unwrap_or(format!("its body is {}", body.state).replace('_', " ")))) }
-                    }
+                }
+                @if suggestions.is_empty() {
+                    li.muted { "No suggestions. " (parts::sentence(&body.why.clone().unwrap_or(format!("its body is {}", body.state).replace('_', " ")))) }
                 }
             }
-        }
-    }
-
-    fn body(&self, body: Result<Body, Failure>) -> Markup {
-        /// Past this many, the markup would outweigh the text.
-        const NUMBERED: usize = 5000;
-        let suggestions = self.item.findings.iter().flat_map(|findings| &findings.suggestions);
-        let cited = Vec::from_iter(suggestions.map(|one| one.line_number));
-        html! {
-            @match body {
-                Err(failure) => p.muted { (parts::sentence(&failure.error)) },
-                Ok(Body { text, is_cut }) => {
-                    pre.body tabindex="0" {
-                        @for (line, number) in text.trim_end().splitn(NUMBERED, '\n').zip(1..) {
-                            @if cited.contains(&number) { mark id={ "L" (number) } { (line) "\n" } } @else { span { (line) "\n" } }
-                        }
-                    }
-                    @if is_cut { p.muted { "Only its first 256 KiB are shown." } }
-                },
-            }
-        }
-    }
-
-    fn actions(&self, offered: &str) -> Markup {
-        let was_minting = self.typed("title").is_some();
-        html! {
-            section.card {
-                h2 { "Attach" }
-                (self.form("/attach", html! {
-                    label {
-                        span { "Advisory ids, with commas between" kbd { "a" } }
-                        input name="ids" required data-key="a" value=[self.typed("ids")] autocomplete="off" placeholder="CVE-2021-44228";
-                    }
-                    button { "Attach" }
-                }))
-            }
-            @if self.item.links.is_empty() {
-                section.card {
-                    h2 { "Dismiss" }
-                    (self.form("/dismiss", html! {
-                        label {
-                            span { "Why no advisory applies" kbd { "d" } }
-                            input name="why" maxlength="2000" data-key="d" value=[self.typed("why")] placeholder="Optional";
-                        }
-                        button.quiet { "Dismiss" }
-                    }))
-                }
-                details.card open[was_minting] {
-                    summary { h2 { "Mint a GCVE id" } kbd { "m" } }
-                    (self.form("/mint", html! {
-                        label {
-                            "Id, after " (GCVE_PREFIX)
-                            input name="id" required data-key="m" data-dictionary="availability" aria-describedby="availability" autocomplete="off"
-                                value=(self.typed("id").filter(|_| was_minting).unwrap_or(offered));
-                        }
-                        output #availability aria-live="polite" {}
-                        label { "Title" input name="title" required maxlength="220" value=[self.typed("title").or(self.item.title.as_deref())]; }
-                        label { "Description" textarea name="description" required maxlength="4000" rows="4" { (self.typed("description").unwrap_or_default()) } }
-                        label.tick { input type="checkbox" name="confirm" value="true" required; "This flaw has no advisory, and an issued id cannot be taken back" }
-                        button { "Mint" }
-                    }))
-                }
-            }
-            p.keys { kbd { "j" } " next " kbd { "k" } " previous " kbd { "q" } " queue " kbd { "Esc" } " leave a field" }
         }
     }
 }

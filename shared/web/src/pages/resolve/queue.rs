@@ -1,13 +1,12 @@
-//! The queue, and dismissing in bulk.
+//! The lists of pending and of decided exploits.
 
-use axum::{extract::State, response::Redirect};
+use axum::extract::State;
 use maud::{Markup, html};
 use relink::review::{self, QueueEntry};
 
-use super::{BULK, Place, Posted, QUEUE, csrf, decide};
+use super::{BULK_DISMISS, Place, QUEUE, bulk, item};
 use crate::{
     App,
-    api::actions::DismissMatching,
     auth::Reviewer,
     error::Failure,
     pages::{Frame, Section, parts},
@@ -15,32 +14,49 @@ use crate::{
 };
 
 const PAGE_SIZE: u32 = 50;
-const SUGGESTIONS_SHOWN: usize = 3;
+const MAX_TAGS: usize = 3;
 
 pub(super) async fn page(
     by: Reviewer,
+    frame: Frame,
+    Form(outcome): Form<bulk::Outcome>,
     State(app): State<App>,
     Form(place): Form<Place>,
 ) -> Result<Markup, Failure> {
-    let queue = review::list(&app.pool, &place.filter(), PAGE_SIZE, place.offset).await?;
+    let (filter, offset) = (place.filter(), place.offset.unwrap_or(0));
+    let queue = review::list(&app.pool, &filter, PAGE_SIZE, offset).await?;
+    let bulk_actions =
+        if filter.decided { review::bulk_actions(&app.pool, None).await? } else { Vec::new() };
+    let (title, lead, other) = match filter.decided {
+        true => ("Decided", "What reviewers have linked or dismissed, latest first.", "Pending"),
+        false => (
+            "Unlinked Exploits",
+            "The sweep could not safely link these to an advisory. Those with suggestions come first.",
+            "Decided",
+        ),
+    };
+    let other_list = Place { decided: (!filter.decided).then_some(true), ..place.at(0) };
     let choices = [
         (None, "With or without suggestions"),
         (Some(true), "With a suggestion"),
         (Some(false), "With none"),
     ];
-    Ok(Frame::new("Unlinked Exploits", Section::Resolve).signed_in(&by).around(html! {
+    Ok(frame.signed_in(&by).around(title, Section::Resolve, html! {
         header.lead {
             div {
                 p.eyebrow { "Resolve" }
-                h1 { "Unlinked Exploits" }
-                p { "The sweep could not safely link these to an advisory. Those with suggestions come first." }
+                h1 { (title) }
+                p { (lead) " " a href=(parts::address(QUEUE, &other_list)) { (other) " exploits →" } }
             }
-            (parts::figures([(queue.total, "pending")]))
+            (parts::figures([(queue.total, if filter.decided { "decided" } else { "pending" })]))
         }
-        (decide::receipt(&app, &place).await?)
-        form.filters action=(QUEUE) data-submit-on-change { div.bar {
-            input type="search" name="text" value=[&place.text] data-key="/" aria-label="Search the queue" placeholder="Search by title, id or key";
-            input.short name="source" value=[&place.source] aria-label="Source" placeholder="Source, such as exploitdb";
+        (item::receipt(&app, &place).await?)
+        (outcome.receipt(&app, &by).await?)
+        @if !bulk_actions.is_empty() { (bulk::list(&bulk_actions, &by)) }
+        form.filters action=(QUEUE) autocomplete="off" data-submit-on-change { div.bar {
+            @if filter.decided { input type="hidden" name="decided" value="true"; }
+            input type="search" name="text" value=[&place.text] data-key="/" aria-label="Search the queue" placeholder="Search by title, id or CVE";
+            input.short name="source" value=[&place.source] aria-label="Source" placeholder="Source, such as Exploit-DB";
             select #suggested name="suggested" aria-label="Suggestions" {
                 @for (choice, label) in choices {
                     option value=(choice.map(|yes| yes.to_string()).unwrap_or_default()) selected[choice == place.suggested] { (label) }
@@ -48,15 +64,18 @@ pub(super) async fn page(
             }
             button { "Filter" }
         } }
-        @if queue.items.is_empty() { p.empty { "Nothing here is waiting for review." } } @else {
+        @if queue.items.is_empty() { p.empty {
+            @if queue.total > 0 { "This page is past the end. " a href=(parts::address(QUEUE, &place.at(0))) { "Go to the first" } }
+            @else if filter.decided { "No decided exploit matches." } @else { "Nothing here is waiting for review." }
+        } } @else {
             table.rows {
-                thead { tr { th { "Exploit" } th { "Source" } th { "Body" } th { "Suggestions" } } }
-                tbody { @for (entry, at) in queue.items.iter().zip(0..) { (row(entry, &place.at(place.offset.saturating_add(at)))) } }
+                thead { tr { th { "Exploit" } th { "Source" } @if filter.decided { th { "By" } th { "Outcome" } } @else { th { "Body" } th { "Suggestions" } } } }
+                tbody { @for entry in &queue.items { (row(entry, &place)) } }
             }
-            (parts::pager(place.offset, PAGE_SIZE, queue.total, |offset| parts::address(QUEUE, &place.at(offset))))
+            (parts::pager(offset, PAGE_SIZE, queue.total, |offset| parts::address(QUEUE, &place.at(offset))))
             p.keys {
                 kbd { "j" } kbd { "k" } " move " kbd { "Enter" } " open " kbd { "[" } kbd { "]" } " page " kbd { "/" } " search "
-                a href=(parts::address(BULK, &place.at(0))) { "Dismiss all " (queue.total) "…" }
+                @if !filter.decided { a href=(parts::address(BULK_DISMISS, &place.at(0))) { "Dismiss all " (queue.total) "…" } }
             }
         }
     }))
@@ -66,45 +85,23 @@ fn row(entry: &QueueEntry, place: &Place) -> Markup {
     html! {
         tr {
             td.name { a data-row href=(place.item(&entry.uuid, "")) { bdi { (entry.title.as_ref().unwrap_or(&entry.exploit_id)) } } }
-            td.muted { (entry.source) " " (entry.exploit_id) }
-            td.muted data-label="Body" { (entry.body_state.as_deref().unwrap_or_default().replace('_', " ")) }
-            td { span.tags {
-                @for id in entry.suggestions.iter().take(SUGGESTIONS_SHOWN) { span.tag.tier-b { (id) } }
-                @if entry.suggestions.len() > SUGGESTIONS_SHOWN { span.tag { "+" (entry.suggestions.len() - SUGGESTIONS_SHOWN) } }
-            } }
+            td.muted { (parts::source_name(&entry.source)) " " (entry.exploit_id) }
+            @if place.filter().decided {
+                td.muted data-label="By" { (entry.reviewed_by.as_deref().unwrap_or_default()) @if let Some(why) = &entry.why { small { bdi { (why) } } } }
+                td { @if entry.links.is_empty() { span.tag { "Dismissed" } } @else { (tags(&entry.links, "good")) } }
+            } @else {
+                td.muted data-label="Body" { (entry.body_state.as_deref().unwrap_or_default().replace('_', " ")) }
+                td { (tags(&entry.suggestions, "tier-b")) }
+            }
         }
     }
 }
 
-pub(super) async fn confirm_dismissal(
-    by: Reviewer,
-    State(app): State<App>,
-    Form(place): Form<Place>,
-) -> Result<Markup, Failure> {
-    let counted = review::matching(&app.pool, &place.filter()).await?;
-    Ok(Frame::new("Dismiss in bulk", Section::Resolve).signed_in(&by).around(html! {
-        form.narrow.card.stack method="post" action=(parts::address(BULK, &place)) {
-            h1 { "Dismiss " (counted.count) " pending " @if counted.count == 1 { "review?" } @else { "reviews?" } }
-            p { "Each is recorded as having no advisory, and comes back only if its record changes." }
-            dl.facts {
-                dt { "Source" } dd { (place.source.as_deref().unwrap_or("any")) }
-                dt { "Text" } dd { (place.text.as_deref().unwrap_or("any")) }
-                dt { "Suggestions" } dd { @match place.suggested { Some(true) => "some", Some(false) => "none", None => "any" } }
-            }
-            (csrf(&by))
-            input type="hidden" name="count" value=(counted.count);
-            input type="hidden" name="version" value=(counted.version);
-            label { "Reason" input name="why" maxlength="2000" autofocus; }
-            div.bar { button.danger { "Dismiss " (counted.count) } a href=(parts::address(QUEUE, &place)) { "Cancel" } }
+fn tags(ids: &[String], class: &str) -> Markup {
+    html! {
+        span.tags {
+            @for id in ids.iter().take(MAX_TAGS) { span.tag.(class) { (id) } }
+            @if ids.len() > MAX_TAGS { span.tag { "+" (ids.len() - MAX_TAGS) } }
         }
-    }))
-}
-
-pub(super) async fn dismiss(
-    State(app): State<App>,
-    Form(place): Form<Place>,
-    Posted { by, fields, .. }: Posted<DismissMatching>,
-) -> Result<Redirect, Failure> {
-    fields?.take(&app, &by, &place.filter()).await?;
-    Ok(Redirect::to(&parts::address(QUEUE, &place)))
+    }
 }
