@@ -15,13 +15,19 @@ OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCE
 RELEASE = kevctl-$(shell cargo pkgid -p kevctl | sed 's/.*@//')-$(shell rustc --print host-tuple)
 STACK ?= kevctl
 
-.PHONY: help demo demo-aws invoke test test-real lint simulate fuzz bench dist build deploy binaries ready
+.PHONY: help run demo demo-aws invoke test test-real test-zips lint simulate fuzz bench dist build deploy binaries ready
 .NOTPARALLEL:
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-demo: ready ## Import the made-up sample (or FEEDS=dir), run both jobs and print the catalogue
+run: ## Download the public feeds, and print the real catalogue
+	$(MAKE) PROFILE=release ready
+	"$(CARGO_TARGET_DIR)/release/kevctl" update || [ $$? = 3 ]
+	"$(CARGO_TARGET_DIR)/release/kevctl" kev list --sort seen --limit 25
+	"$(CARGO_TARGET_DIR)/release/kevctl" health
+
+demo: ready ## Import the made-up sample (or FEEDS=dir), run both jobs, print the catalogue and check a scan
 	@$(DEMO)
 
 demo-aws: ready ## The same through the deployed functions, on an emulated AWS. HOLD=1 ends in a shell
@@ -32,12 +38,17 @@ invoke: ready $(VENV)/infra-requirements-lambda ## Give each file in events/ (or
 
 test: ready $(VENV)/tests-requirements ## Run the tests
 	@infra/install-chromium.sh "$(CARGO_TARGET_DIR)/browser"
+	@infra/install-pgbouncer.sh "$(CARGO_TARGET_DIR)/pgbouncer"
+	@infra/install-other-postgres.sh "$(CARGO_TARGET_DIR)/other-postgres"
 	$(OFFLINE) cargo test --workspace --locked
-	$(PYTHON) -m pytest tests/e2e
+	$(PYTHON) -m pytest -n 3 --dist loadfile tests/e2e
+
+test-zips: build ready $(VENV)/tests-requirements ## Run the stack's tests on the zips that are deployed
+	LAMBDA_ZIPS="$(CARGO_TARGET_DIR)/lambda" $(PYTHON) -m pytest tests/e2e/test_stack.py tests/e2e/test_real_aws.py
 
 test-real: ready $(VENV)/tests-requirements ## Check against real feeds and schemas in DATA=dir
 	$(if $(DATA),,$(error DATA must name a folder with feeds/ and other/: see docs/development.md))
-	DATA="$(abspath $(DATA))" NMAP_SCRIPTS="$$(infra/find-nmap-scripts.sh "$(CARGO_TARGET_DIR)/nmap")" $(PYTHON) -m pytest tests/real
+	DATA="$(abspath $(DATA))" NMAP_SCRIPTS="$$(infra/find-nmap-scripts.sh "$(CARGO_TARGET_DIR)/nmap")" $(PYTHON) -m pytest -n 2 --dist loadfile tests/real
 
 lint: $(VENV)/tests-requirements ## Check formatting, clippy, ruff and mypy
 	cargo fmt --check
@@ -67,10 +78,11 @@ dist: ## Build a release archive of kevctl
 build: $(VENV)/infra-requirements-lambda ## Build the functions' zips with cargo-lambda
 	PATH="$(VENV)/bin:$$PATH" cargo lambda build --release --locked --package functions --output-format zip
 
-deploy: $(VENV)/infra-requirements ## Deploy: CODE_BUCKET=name PARAMETERS="DatabaseSecretArn=..." [STACK=kevctl]
+deploy: $(VENV)/infra-requirements ## Deploy: CODE_BUCKET=name PARAMETERS="DatabaseSecretArn=..." [STACK=kevctl] [DATABASE_CA=file]
 	$(if $(CODE_BUCKET),,$(error CODE_BUCKET must name a bucket to upload the zips to))
 	$(MAKE) build
-	$(PYTHON) infra/deploy.py --stack "$(STACK)" --code-bucket "$(CODE_BUCKET)" --zips "$(CARGO_TARGET_DIR)/lambda" $(PARAMETERS)
+	$(PYTHON) infra/deploy.py --stack "$(STACK)" --code-bucket "$(CODE_BUCKET)" --zips "$(CARGO_TARGET_DIR)/lambda" \
+		$(if $(DATABASE_CA),--database-ca "$(DATABASE_CA)") $(PARAMETERS)
 
 ready: binaries $(VENV)/infra-requirements
 	@infra/install-postgres.sh "$(KEVCTL)" "$(CARGO_TARGET_DIR)/postgres"

@@ -2,17 +2,22 @@
 
 import argparse
 import hashlib
+import io
 import re
+import ssl
 import sys
 import time
+import zipfile
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 TEMPLATE = Path(__file__).with_name("template.yaml")
 CODE_URI = re.compile(r"\.\./target/lambda/(\w+)/bootstrap\.zip")
+RDS_ROOTS = "https://truststore.pki.rds.amazonaws.com/global/global-bundle.pem"
 CAPABILITIES = ["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"]
 
 
@@ -20,19 +25,48 @@ class DeployError(Exception):
     """CloudFormation did not bring the stack to the template's state."""
 
 
-def package(s3: Any, zips: Path, code_bucket: str) -> str:
-    """The template, pointing at uploaded zips. Named by content, so only changed code is deployed."""
-    template = TEMPLATE.read_text()
-    uris = {}
+def database_roots(source: str) -> bytes:
+    """The certificates that the database's must be signed by, from a file or an https address."""
+    if source.startswith("https://"):
+        with urlopen(source, timeout=30) as answer:
+            roots: bytes = answer.read()
+    else:
+        roots = Path(source).read_bytes()
+    try:
+        ssl.create_default_context(cadata=roots.decode("ascii", "ignore") or "empty")
+    except ssl.SSLError as error:
+        raise DeployError(f"{source} holds no PEM certificate") from error
+    return roots
+
+
+def with_roots(code: bytes, roots: bytes) -> bytes:
+    combined = io.BytesIO(code)
+    with zipfile.ZipFile(combined, "a") as archive:
+        # Undated, so that the same contents give the same zip, and readable by Lambda's user.
+        entry = zipfile.ZipInfo("database-ca.pem")
+        entry.external_attr = 0o100644 << 16
+        archive.writestr(entry, roots)
+    return combined.getvalue()
+
+
+def package(s3: Any, zips: Path, code_bucket: str, roots: bytes | None) -> str:
+    """Uploads the zips and the template, which is too large to send inline, and gives its address."""
+
+    def upload(name: str, suffix: str, body: bytes) -> str:
+        # Named by content, so that only changed code is deployed.
+        key = f"kevctl/{name}-{hashlib.sha256(body).hexdigest()}{suffix}"
+        s3.put_object(Bucket=code_bucket, Key=key, Body=body)
+        return f"{code_bucket}/{key}"
+
+    template, uris = TEMPLATE.read_text(), {}
     for name in set(CODE_URI.findall(template)):
         code = (zips / name / "bootstrap.zip").read_bytes()
-        key = f"kevctl/{name}-{hashlib.sha256(code).hexdigest()}.zip"
-        s3.put_object(Bucket=code_bucket, Key=key, Body=code)
-        uris[name] = f"s3://{code_bucket}/{key}"
-    return CODE_URI.sub(lambda found: uris[found[1]], template)
+        uris[name] = "s3://" + upload(name, ".zip", with_roots(code, roots) if roots else code)
+    template = CODE_URI.sub(lambda found: uris[found[1]], template)
+    return f"{s3.meta.endpoint_url}/{upload('template', '.yaml', template.encode())}"
 
 
-def deploy(cloudformation: Any, stack: str, template: str, given: dict[str, str]) -> dict[str, str]:
+def deploy(cloudformation: Any, stack: str, url: str, given: dict[str, str]) -> dict[str, str]:
     """Returns the stack's outputs. A parameter that is not given keeps its deployed value."""
     current = describe(cloudformation, stack) or {}
     kept = {one["ParameterKey"]: one["ParameterValue"] for one in current.get("Parameters", [])}
@@ -40,7 +74,7 @@ def deploy(cloudformation: Any, stack: str, template: str, given: dict[str, str]
     try:
         change(
             StackName=stack,
-            TemplateBody=template,
+            TemplateURL=url,
             Capabilities=CAPABILITIES,
             Parameters=[
                 {"ParameterKey": k, "ParameterValue": v} for k, v in (kept | given).items()
@@ -81,13 +115,16 @@ def main() -> None:
     parser.add_argument("--stack", required=True)
     parser.add_argument("--code-bucket", required=True, help="where the zips are uploaded")
     parser.add_argument("--zips", type=Path, required=True, help="cargo-lambda's output folder")
+    parser.add_argument(
+        "--database-ca", default=RDS_ROOTS, help="a PEM file. By default, RDS's bundle"
+    )
     parser.add_argument("parameters", nargs="*", type=parameter, metavar="NAME=VALUE")
     asked = parser.parse_args()
     try:
-        template = package(boto3.client("s3"), asked.zips, asked.code_bucket)
-        outputs = deploy(
-            boto3.client("cloudformation"), asked.stack, template, dict(asked.parameters)
+        url = package(
+            boto3.client("s3"), asked.zips, asked.code_bucket, database_roots(asked.database_ca)
         )
+        outputs = deploy(boto3.client("cloudformation"), asked.stack, url, dict(asked.parameters))
     except (BotoCoreError, ClientError, DeployError, OSError) as error:
         sys.exit(f"error: {error}")
     for name, value in sorted(outputs.items()):

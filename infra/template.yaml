@@ -6,7 +6,23 @@ Parameters:
   DatabaseSecretArn:
     Type: String
     AllowedPattern: "^arn:.+"
-    Description: A secret that holds a Postgres URL, or JSON with host, username, password and dbname
+    Description: A secret that holds a Postgres URL, or JSON with username and password
+  DatabaseHost:
+    Type: String
+    Default: ""
+    Description: For JSON with no host, as in a secret that RDS manages
+  DatabasePort:
+    Type: String
+    Default: ""
+    Description: Likewise. Blank takes the secret's, or 5432
+  DatabaseName:
+    Type: String
+    Default: ""
+    Description: Likewise. Blank takes the secret's, or postgres
+  ReplicaHost:
+    Type: String
+    Default: ""
+    Description: The same for the replica
   ReplicaSecretArn:
     Type: String
     Default: ""
@@ -32,7 +48,7 @@ Parameters:
     Type: String
     Default: DISABLED
     AllowedValues: [ENABLED, DISABLED]
-    Description: Whether the public feeds are downloaded daily. Leave it off if another program ingests them
+    Description: Whether the public feeds are downloaded, each at most hourly. Leave it off if another program ingests them
   FeedMirror:
     Type: String
     Default: ""
@@ -56,6 +72,16 @@ Parameters:
     Default: ""
     AllowedPattern: "^(arn:.+)?$"
     Description: A secret that holds name:token pairs for reviewers. Blank makes every admin route refuse
+  ApiConcurrency:
+    Type: Number
+    Default: 10
+    MinValue: 0
+    Description: Instances of a public API, with two database connections each. 0 sets no limit
+  WebhookSecretArn:
+    Type: String
+    Default: ""
+    AllowedPattern: "^(arn:.+)?$"
+    Description: A secret that holds the address to which the watches' alerts are posted
   LogRetentionDays:
     Type: Number
     Default: 90
@@ -81,7 +107,7 @@ Mappings:
       RetryWindow: "1800"
       ExpectedMinutes: "45"
       ShardsAtOnce: 2
-      ReadsReplica: 1
+      IsKev: 1
       IsSync: 0
     relink:
       Schedule: cron(45 3 * * ? *)
@@ -92,10 +118,10 @@ Mappings:
       RetryWindow: "1800"
       ExpectedMinutes: "45"
       ShardsAtOnce: 2
-      ReadsReplica: 0
+      IsKev: 0
       IsSync: 0
     feeds:
-      Schedule: cron(15 1 * * ? *)
+      Schedule: cron(5 * * * ? *)
       Workers: 4
       WorkerMemory: 512
       WorkerTimeout: 900
@@ -103,7 +129,7 @@ Mappings:
       RetryWindow: "27000"
       ExpectedMinutes: "460"
       ShardsAtOnce: 1
-      ReadsReplica: 0
+      IsKev: 0
       IsSync: 1
 
 Conditions:
@@ -112,6 +138,8 @@ Conditions:
   HasReviewers: !Not [!Equals [!Ref AdminTokensSecretArn, ""]]
   HasVulnCheck: !Not [!Equals [!Ref VulnCheckTokenSecretArn, ""]]
   IsPublic: !Equals [!Ref PublicEndpoint, ENABLED]
+  LimitsApi: !And [!Condition IsPublic, !Not [!Equals [!Ref ApiConcurrency, 0]]]
+  HasWebhook: !Not [!Equals [!Ref WebhookSecretArn, ""]]
   SyncsFeeds: !Equals [!Ref FeedSync, ENABLED]
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
 
@@ -126,6 +154,9 @@ Globals:
     Environment:
       Variables:
         DATABASE_SECRET_ARN: !Ref DatabaseSecretArn
+        DATABASE_HOST: !Ref DatabaseHost
+        DATABASE_PORT: !Ref DatabasePort
+        DATABASE_NAME: !Ref DatabaseName
         S3_BUCKET_NAME: !If [MakesBucket, !Ref Bucket, !Ref ExistingBucket]
         SNS_TOPIC_ARN: !Ref Topic
         MAX_RECEIVE_COUNT: "5"
@@ -214,6 +245,32 @@ Resources:
         Statement:
           - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref VulnCheckTokenSecretArn}
 
+  KevFinaliserReadsWebhook:
+    Type: AWS::IAM::Policy
+    Condition: HasWebhook
+    Properties:
+      PolicyName: webhook
+      Roles: [!Ref kevFinaliserRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !Ref WebhookSecretArn}
+
+  # With no scheduled time, the scheduler starts a run only if an import has changed something.
+  KevAfterSync:
+    Type: AWS::Scheduler::Schedule
+    Condition: SyncsFeeds
+    Properties:
+      Name: !Sub ${AWS::StackName}-kev-after-sync
+      ScheduleExpression: cron(20,50 * * * ? *)
+      State: !Ref DailyRuns
+      FlexibleTimeWindow: {Mode: "OFF"}
+      Target:
+        Arn: !GetAtt kevScheduler.Arn
+        RoleArn: !GetAtt kevSchedulerDailyRole.Arn
+        Input: '{"job": "kev"}'
+        DeadLetterConfig: {Arn: !GetAtt FailedTriggers.Arn}
+
   KevFinaliserWritesArchive:
     Type: AWS::IAM::Policy
     Properties:
@@ -259,6 +316,8 @@ Resources:
       LoggingConfig: {LogGroup: !Ref ApiLogs}
       MemorySize: 512
       Timeout: 28
+      # This is what bounds the database connections that the public can open.
+      ReservedConcurrentExecutions: !If [LimitsApi, !Ref ApiConcurrency, !Ref AWS::NoValue]
       Environment:
         Variables:
           AWS_SDK_UA_APP_ID: Api
@@ -331,7 +390,6 @@ Resources:
       RouteKey: $default
       Target: !Sub integrations/${EndpointIntegration}
 
-  # The throttle is what bounds the database connections that the public can open.
   EndpointStage:
     Type: AWS::ApiGatewayV2::Stage
     Condition: IsPublic
@@ -406,6 +464,7 @@ Resources:
               SHARD_QUEUE_URL: {Ref: !Sub "${job}ShardQueue"}
               FINALISE_QUEUE_URL: {Ref: !Sub "${job}FinaliseQueue"}
               EXPECTED_DURATION_MINUTES: !FindInMap [Jobs, !Ref job, ExpectedMinutes]
+              KEVCTL_FEED_MIRROR: !Ref FeedMirror
               VULNCHECK_API_TOKEN: !Ref VulnCheckTokenSecretArn
           EventInvokeConfig:
             MaximumRetryAttempts: 2
@@ -415,6 +474,7 @@ Resources:
             Daily:
               Type: ScheduleV2
               Properties:
+                Name: !Sub ${AWS::StackName}-${job}-start
                 ScheduleExpression: !FindInMap [Jobs, !Ref job, Schedule]
                 ScheduleExpressionTimezone: UTC
                 State: !Select [!FindInMap [Jobs, !Ref job, IsSync], [!Ref DailyRuns, !Ref FeedSync]]
@@ -439,8 +499,9 @@ Resources:
               SHARD_QUEUE_URL: {Ref: !Sub "${job}ShardQueue"}
               FINALISE_QUEUE_URL: {Ref: !Sub "${job}FinaliseQueue"}
               DATABASE_READ_SECRET_ARN: !Select
-                - !FindInMap [Jobs, !Ref job, ReadsReplica]
+                - !FindInMap [Jobs, !Ref job, IsKev]
                 - ["", !Ref ReplicaSecretArn]
+              DATABASE_READ_HOST: !Ref ReplicaHost
               VULNCHECK_API_TOKEN: !Ref VulnCheckTokenSecretArn
               KEVCTL_FEED_MIRROR: !Ref FeedMirror
               KEVCTL_CONTACT: !Ref FeedContact
@@ -471,6 +532,7 @@ Resources:
               SHARD_QUEUE_URL: {Ref: !Sub "${job}ShardQueue"}
               FINALISE_QUEUE_URL: {Ref: !Sub "${job}FinaliseQueue"}
               RETRY_WINDOW_SECONDS: !FindInMap [Jobs, !Ref job, RetryWindow]
+              KEVCTL_WEBHOOK_URL: !Select [!FindInMap [Jobs, !Ref job, IsKev], ["", !Ref WebhookSecretArn]]
           EventInvokeConfig:
             MaximumRetryAttempts: 1
             MaximumEventAgeInSeconds: 300
@@ -487,6 +549,7 @@ Resources:
             Timer:
               Type: ScheduleV2
               Properties:
+                Name: !Sub ${AWS::StackName}-${job}-timer
                 ScheduleExpression: rate(5 minutes)
                 State: !Select [!FindInMap [Jobs, !Ref job, IsSync], [ENABLED, !Ref FeedSync]]
                 Input: !Sub '{"job": "${job}"}'

@@ -1,7 +1,7 @@
-//! Ctrl-C. The first asks for an orderly stop, so that a run is closed and the private Postgres
+//! Ctrl-C, SIGTERM and SIGHUP. The first asks for an orderly stop, so that a run is closed and the private Postgres
 //! shut down. The second does not wait.
 
-use std::{io, process};
+use std::{fs, io, process};
 
 use tokio::{
     signal::unix::{SignalKind, signal},
@@ -17,12 +17,18 @@ impl Interrupt {
     pub(crate) fn listen() -> io::Result<Self> {
         let (mut interrupts, mut terminations) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut hang_ups = (!is_under_nohup()).then(|| signal(SignalKind::hangup())).transpose()?;
         let (sender, receiver) = watch::channel(false);
         tokio::spawn(async move {
             loop {
                 tokio::select! {
                     _ = interrupts.recv() => {}
                     _ = terminations.recv() => {}
+                    // A closing terminal can send two, and the second is no one's impatience.
+                    Some(()) = async { hang_ups.as_mut()?.recv().await } => {
+                        sender.send_replace(true);
+                        continue;
+                    }
                 }
                 if sender.send_replace(true) {
                     process::exit(Exit::Failed as i32);
@@ -30,6 +36,10 @@ impl Interrupt {
             }
         });
         Ok(Self(receiver))
+    }
+
+    pub(crate) fn is_requested(&self) -> bool {
+        *self.0.borrow()
     }
 
     pub(crate) async fn requested(mut self) {
@@ -46,4 +56,13 @@ impl Interrupt {
             () = self.requested() => anyhow::bail!("interrupted"),
         }
     }
+}
+
+/// Listening for SIGHUP would undo `nohup`, which starts a program with it ignored.
+fn is_under_nohup() -> bool {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & 1 == 1)
 }

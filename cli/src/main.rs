@@ -48,5 +48,10 @@ async fn main() -> ExitCode {
         output.error(&database::describe(error.as_ref()));
         Exit::from(&error)
     });
+    if let Some(warning) =
+        matches!(exit, Exit::Failed | Exit::Amber).then(session::full_disk).flatten()
+    {
+        output.note(format_args!("warning: {warning}"));
+    }
     ExitCode::from(exit as u8)
 }

@@ -1,9 +1,13 @@
 //! The database that a command works on: the configured one, or else a private one.
 
-use std::{env, path::PathBuf};
+use std::{
+    env,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
-use database::{Database, PrivatePostgres};
+use database::{ConnectError, Database, PrivatePostgres};
 use jobs::{Addresses, Jobs, LazyAws, SweepOptions, settings};
 use sqlx::{Connection, PgPool};
 
@@ -12,6 +16,14 @@ use crate::output::Output;
 /// The most shards at a time, and two more for the ledger. Connections are opened only as needed.
 pub(crate) const MOST_SHARDS_AT_ONCE: u32 = 64;
 const CONNECTIONS: u32 = MOST_SHARDS_AT_ONCE + 2;
+
+/// Long enough for a server to restart.
+const MAX_OUTAGE: Duration = Duration::from_secs(20);
+const PROBE_INTERVAL: Duration = Duration::from_secs(2);
+const TOO_MANY_CONNECTIONS: &str = "53300";
+
+/// Postgres needs a few of its 16 MB log files.
+const MIN_FREE_BYTES: u128 = 64 << 20;
 
 pub(crate) struct Session {
     pub(crate) aws: LazyAws,
@@ -26,8 +38,11 @@ impl Session {
     pub(crate) async fn open(output: &Output) -> anyhow::Result<Self> {
         let session = Self::open_as_it_is(output).await?;
         let mut connection = session.addresses.primary.connect().await?;
-        if session.private.is_some() {
+        if let Some(private) = &session.private {
             database::migrate(connection).await?.notes.iter().for_each(|note| output.note(note));
+            if private.was_stopped {
+                fanout::ledger::abandon_open_runs(session.pool()).await?;
+            }
         } else {
             database::check_schema(&mut connection).await?;
             connection.close().await?;
@@ -41,11 +56,13 @@ impl Session {
             Some(addresses) => (addresses, None),
             None => {
                 let home = home()?;
-                output.note(format_args!(
-                    "DATABASE_URL is not set: using a private Postgres in {}",
-                    home.display()
-                ));
                 let private = PrivatePostgres::start(&home)?;
+                if private.is_new {
+                    output.note(format_args!(
+                        "DATABASE_URL is not set: using a private Postgres in {}",
+                        home.display()
+                    ));
+                }
                 (Addresses { primary: private.address(), replica: None }, Some(private))
             }
         };
@@ -56,9 +73,58 @@ impl Session {
         self.database.primary()
     }
 
+    /// A run retries in silence. This says when the database has gone, and gives up if it stays away.
+    pub(crate) async fn unless_lost<T, E: Into<anyhow::Error>>(
+        &self,
+        output: &Output,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> anyhow::Result<T> {
+        tokio::select! {
+            result = work => result.map_err(Into::into),
+            cause = self.lost(output) => Err(cause.into()),
+        }
+    }
+
+    async fn lost(&self, output: &Output) -> ConnectError {
+        let mut lost_at = None::<Instant>;
+        loop {
+            tokio::time::sleep(PROBE_INTERVAL).await;
+            match (self.addresses.check_reachable().await, lost_at) {
+                (
+                    Err(ConnectError::Unreachable {
+                        source: sqlx::Error::Database(refusal), ..
+                    }),
+                    _,
+                ) if refusal.code().is_some_and(|code| code == TOO_MANY_CONNECTIONS) => {
+                    lost_at = None
+                }
+                (Ok(()), _) => lost_at = None,
+                (Err(cause), Some(time)) if time.elapsed() > MAX_OUTAGE => return cause,
+                (Err(_), Some(_)) => {}
+                (Err(cause), None) => {
+                    output.note(format_args!("warning: {cause}: waiting for it"));
+                    lost_at = Some(Instant::now());
+                }
+            }
+        }
+    }
+
     pub(crate) async fn jobs(&self, sweep: SweepOptions) -> anyhow::Result<Jobs> {
         Ok(Jobs::from_env(&self.database, &self.aws, sweep).await?)
     }
+}
+
+/// Names the private Postgres's disk if it is full. Postgres may fail without being able to say so.
+pub(crate) fn full_disk() -> Option<String> {
+    let is_private = ["DATABASE_URL", "DATABASE_SECRET_ARN"]
+        .into_iter()
+        .all(|name| settings::text(name).is_none());
+    let home = home().ok().filter(|_| is_private)?;
+    let disk = nix::sys::statvfs::statvfs(home.ancestors().find(|it| it.exists())?).ok()?;
+    let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+    (free < MIN_FREE_BYTES).then(|| {
+        format!("the disk that holds {} is full, with {} MB free", home.display(), free >> 20)
+    })
 }
 
 fn home() -> anyhow::Result<PathBuf> {

@@ -1,6 +1,7 @@
 """The real template and the real binaries, deployed to the emulator."""
 
 import json
+import os
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,21 +24,29 @@ def zip_binaries(folder: Path) -> None:
 
 
 class Stack:
-    def __init__(self, aws: Emulator, database_url: str, **parameters: str) -> None:
-        self.aws = aws
+    def __init__(
+        self,
+        aws: Emulator,
+        database_url: str,
+        name: str = NAME,
+        roots: bytes | None = None,
+        **parameters: str,
+    ) -> None:
+        self.aws, self.name = aws, name
         self.sqs = aws.client("sqs")
-        secret = aws.client("secretsmanager").create_secret(Name=NAME, SecretString=database_url)
+        secret = aws.client("secretsmanager").create_secret(Name=name, SecretString=database_url)
         aws.client("s3").create_bucket(Bucket=CODE_BUCKET)
         with TemporaryDirectory() as zips:
-            zip_binaries(Path(zips))
-            template = deploy.package(aws.client("s3"), Path(zips), CODE_BUCKET)
+            if not (built := os.environ.get("LAMBDA_ZIPS")):
+                zip_binaries(Path(zips))
+            template = deploy.package(aws.client("s3"), Path(built or zips), CODE_BUCKET, roots)
         # The emulator does not fill in a schedule's time, so `fire` stands in for the daily ones.
         given = {"DatabaseSecretArn": secret["ARN"], "DailyRuns": "DISABLED"}
         given |= {"FeedMirror": NOWHERE, **parameters}
-        self.outputs = deploy.deploy(aws.client("cloudformation"), NAME, template, given)
+        self.outputs = deploy.deploy(aws.client("cloudformation"), name, template, given)
         aws.upload(SAMPLE / "bodies", self.outputs["BucketName"])
 
-        self.inbox = self.sqs.create_queue(QueueName="notifications")["QueueUrl"]
+        self.inbox = self.sqs.create_queue(QueueName=f"{name}-notifications")["QueueUrl"]
         arn = self.sqs.get_queue_attributes(QueueUrl=self.inbox, AttributeNames=["QueueArn"])
         aws.client("sns").subscribe(
             TopicArn=self.outputs["TopicArn"],
@@ -47,7 +56,7 @@ class Stack:
 
     def resource(self, logical_id: str) -> str:
         found = self.aws.client("cloudformation").describe_stack_resource(
-            StackName=NAME, LogicalResourceId=logical_id
+            StackName=self.name, LogicalResourceId=logical_id
         )
         return str(found["StackResourceDetail"]["PhysicalResourceId"])
 

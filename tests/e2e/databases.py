@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,12 @@ def new_database():
 
         yield create
     shutil.rmtree(home)
+
+
+@pytest.fixture(scope="session")
+def programs(new_database):
+    """The folder of the Postgres that kevctl finds."""
+    return Path(new_database().sql("SELECT setting FROM pg_config WHERE name = 'BINDIR'")[0])
 
 
 @pytest.fixture

@@ -226,10 +226,8 @@ def test_a_failing_bucket_is_named_and_links_nothing(db, browser, fault, said):
         page.goto(site.url + path)
         expect(page.locator("main")).to_contain_text(said)
 
-    # A run that is left with its shard undone, for the worker to take.
-    run = db.json("runs", "list")["runs"][0]["runId"]
-    db.sql("""UPDATE kevctl_run SET state = 'open', closed_at = NULL, summary = NULL;
-              UPDATE kevctl_shard SET (done_at, outcome, processed, keys) = (NULL, NULL, NULL, ARRAY(SELECT uuid FROM "Exploit"))""")
+    # With no time at all, a run leaves its shard for the worker.
+    run = db.json("relink", "run", status=3, EXPECTED_DURATION_MINUTES="5")["runId"]
     links = db.sql('SELECT count(*) FROM "ExploitCVE"')
     message = {"messageId": "m", "body": json.dumps({"job": "relink", "runId": run, "shard": 0})}
     with function("worker", env) as worker:

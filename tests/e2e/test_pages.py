@@ -39,7 +39,8 @@ def test_only_a_recent_attack_is_emphasised_and_it_is_an_order(page, site):
     site.db.json("kev", "run", "--force")
     page.goto("/?sort=seen")
     expect(page.locator("td.id").first).to_have_text(cve(2))
-    expect(page.locator(".recent")).to_have_count(1)
+    for number, marks in ((2, 1), (3, 0)):
+        expect(page.locator("tr", has_text=cve(number)).locator(".recent")).to_have_count(marks)
 
 
 def test_dates_and_suppressions_are_told_truly(site):

@@ -123,6 +123,11 @@ def test_the_endpoint_and_the_sync_are_off_until_they_are_turned_on(stack):
     assert state(stack) == ("ENABLED", 1)
 
 
+def test_a_public_api_has_a_bounded_number_of_instances(stack):
+    found = stack.aws.client("lambda").get_function_concurrency(FunctionName=stack.resource("Api"))
+    assert found["ReservedConcurrentExecutions"] == 10
+
+
 def test_the_dashboard_is_json(stack):
     found = stack.aws.client("cloudwatch").get_dashboard(DashboardName=stack.resource("Dashboard"))
     assert len(json.loads(found["DashboardBody"])["widgets"]) == 6

@@ -62,6 +62,16 @@ pub(super) async fn report<J: Job<Details: Describe>>(
     summary: &Summary<J::Details>,
 ) -> anyhow::Result<Exit> {
     output.result(summary, |page| write_summary(page, J::NAME, summary))?;
+    note_announcements(output, runner, summary).await?;
+    Ok(Exit::amber_if(summary.amber))
+}
+
+/// The watches' alerts, and whatever could not be sent.
+pub(super) async fn note_announcements<J: Job>(
+    output: &Output,
+    runner: &Runner<J>,
+    summary: &Summary<J::Details>,
+) -> sqlx::Result<()> {
     if let Some(run) = summary.run_id {
         kev::watch::announced_by(&runner.pool, run)
             .await?
@@ -75,7 +85,7 @@ pub(super) async fn report<J: Job<Details: Describe>>(
     {
         output.note(format_args!("warning: the run is stored, but its announcement or archive is still in the outbox: {why}"));
     }
-    Ok(Exit::amber_if(summary.amber))
+    Ok(())
 }
 
 pub(super) fn write_summary(page: &mut Page, job: &str, summary: &Summary<impl Describe>) {

@@ -1,13 +1,14 @@
 //! `kevctl feeds`.
 
-use std::{cell::LazyCell, convert::Infallible, future::pending, num::NonZeroUsize};
+use std::{cell::LazyCell, convert::Infallible, future::pending, num::NonZeroUsize, sync::Arc};
 
 use chrono::Utc;
 use clap::{Args, Subcommand, builder::TypedValueParser};
+use fanout::{RunError, Runner, Summary};
 use feeds::Kind;
 use indicatif::MultiProgress;
 use serde_json::json;
-use sync::{SYNCED, SyncDetails, SyncRequest, status::FeedStatus};
+use sync::{SYNCED, SyncDetails, SyncJob, SyncRequest, status::FeedStatus};
 use tokio::sync::watch;
 
 use super::driving::{self, Describe};
@@ -54,21 +55,38 @@ impl Feeds {
         };
         let session = Session::open(output).await?;
         let runner = session.jobs(Default::default()).await?.feeds;
-        let all_at_once = const { NonZeroUsize::new(SYNCED.len()).expect("not zero") };
-        let bars = MultiProgress::new();
-        let how = driving::here_with(
-            bars.add(output.progress("syncing", "{pos}/{len} feeds")),
-            all_at_once,
-            interrupt,
-        );
-        let summary = tokio::select! {
-            summary = runner.run_here(SyncRequest { kinds, full, force }, supersede, how) => summary?,
-            never = show_download(output, &bars, runner.job.progress.subscribe()) => match never {},
-        };
+        let request = SyncRequest { kinds, full, force, only_due: false };
+        let summary = session
+            .unless_lost(output, sync(&runner, request, supersede, output, interrupt))
+            .await?;
         let exit = driving::report(output, &runner, &summary).await?;
-        let SyncDetails { failed, feeds, .. } = &summary.details;
-        Ok(if *failed > 0 && *failed == feeds.len() { Exit::Failed } else { exit })
+        Ok(if has_all_failed(&summary.details) { Exit::Failed } else { exit })
     }
+}
+
+/// Syncs every feed at once, and shows its progress.
+pub(super) async fn sync(
+    runner: &Arc<Runner<SyncJob>>,
+    request: SyncRequest,
+    supersede: bool,
+    output: &Output,
+    interrupt: Interrupt,
+) -> Result<Summary<SyncDetails>, RunError> {
+    let all_at_once = const { NonZeroUsize::new(SYNCED.len()).expect("not zero") };
+    let bars = MultiProgress::new();
+    let how = driving::here_with(
+        bars.add(output.progress("syncing", "{pos}/{len} feeds")),
+        all_at_once,
+        interrupt,
+    );
+    tokio::select! {
+        summary = runner.run_here(request, supersede, how) => summary,
+        never = show_download(output, &bars, runner.job.progress.subscribe()) => match never {},
+    }
+}
+
+pub(super) fn has_all_failed(SyncDetails { failed, feeds, .. }: &SyncDetails) -> bool {
+    *failed > 0 && *failed == feeds.len()
 }
 
 /// A second bar, from when the whole CVE list starts to arrive.

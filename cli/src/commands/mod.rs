@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod backup;
 mod check;
 mod driving;
 mod exec;
@@ -13,6 +14,7 @@ mod reports;
 mod review;
 mod runs;
 mod serve;
+mod update;
 mod watch;
 
 use clap::{
@@ -24,6 +26,8 @@ use crate::{exit::Exit, interrupt::Interrupt, output::Output};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Sync the feeds, sweep, derive the catalogue, and say what changed
+    Update,
     /// Say which of a scan's findings are exploited, most urgent first
     Check(check::Check),
     /// Keep a scan, a vendor or a product, and be told when a run finds more of it listed
@@ -52,6 +56,10 @@ pub(crate) enum Command {
     Health,
     /// Serve the API, KEV Watch and the review console
     Serve(serve::Serve),
+    /// Write the whole database to a file
+    Backup(backup::Backup),
+    /// Read a backup back, all or nothing
+    Restore(backup::Restore),
     /// Run a program with DATABASE_URL set to the private Postgres
     Exec(exec::Exec),
 }
@@ -60,6 +68,9 @@ impl Command {
     pub(crate) async fn run(self, output: &Output) -> anyhow::Result<Exit> {
         let interrupt = Interrupt::listen()?;
         match self {
+            Self::Update => update::run(output, interrupt).await,
+            Self::Backup(backup) => interrupt.cancels(backup.run(output)).await,
+            Self::Restore(restore) => interrupt.cancels(restore.run(output)).await,
             Self::Check(check) => interrupt.cancels(check.run(output)).await,
             Self::Watch(watch) => interrupt.cancels(watch.run(output)).await,
             Self::Migrate => interrupt.cancels(migrate::run(output)).await,

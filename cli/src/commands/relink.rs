@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Enough that some are fetching while others are writing.
-const SHARDS_AT_ONCE: NonZeroUsize = NonZeroUsize::new(4).expect("not zero");
+pub(super) const SHARDS_AT_ONCE: NonZeroUsize = NonZeroUsize::new(4).expect("not zero");
 
 #[derive(Subcommand)]
 pub(crate) enum Relink {
@@ -67,9 +67,8 @@ impl Relink {
         let runner =
             session.jobs(SweepOptions { fetches: concurrency, folder: bodies }).await?.relink;
         let how = driving::here(output, concurrency.min(SHARDS_AT_ONCE), interrupt);
-        let summary = runner
-            .run_here(RelinkRequest { dry_run, limit, after, page_size, rescan }, supersede, how)
-            .await?;
+        let request = RelinkRequest { dry_run, limit, after, page_size, rescan };
+        let summary = session.unless_lost(output, runner.run_here(request, supersede, how)).await?;
         driving::report(output, &runner, &summary).await
     }
 }

@@ -177,12 +177,8 @@ async fn redrive(
     with_runner!(jobs, job, |runner| match send {
         true => send_afresh(output, &session, runner, run).await,
         false => {
-            let summary = runner
-                .redrive_here(
-                    run,
-                    driving::here(output, driving::default_shards_at_once(), interrupt),
-                )
-                .await?;
+            let how = driving::here(output, driving::default_shards_at_once(), interrupt);
+            let summary = session.unless_lost(output, runner.redrive_here(run, how)).await?;
             driving::report(output, runner, &summary).await
         }
     })

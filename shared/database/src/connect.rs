@@ -1,12 +1,12 @@
 //! Addresses and pools. No message built here holds a password.
 
-use std::{fmt, io, time::Duration};
+use std::{fmt, io, path::Path, time::Duration};
 
+use percent_encoding::percent_decode_str;
 use secrecy::{ExposeSecret, SecretString};
-use serde::Deserialize;
 use sqlx::{
-    ConnectOptions, PgConnection, PgPool,
-    postgres::{PgConnectOptions, PgPoolOptions},
+    ConnectOptions, Connection, PgConnection, PgPool,
+    postgres::{PgConnectOptions, PgPoolOptions, PgSslMode},
 };
 
 /// Short, because a frozen Lambda's connections die silently and a retry is cheap.
@@ -19,10 +19,21 @@ pub enum ConnectError {
     #[error("{0} is not a Postgres URL such as postgres://user:password@host/database")]
     BadUrl(&'static str),
     /// Likewise.
-    #[error(
-        "the secret in {0} is neither a Postgres URL nor JSON with host, username and password"
-    )]
+    #[error("the secret in {0} is neither a Postgres URL nor JSON with username and password")]
     BadSecret(&'static str),
+    /// A secret that RDS manages has only a user name and a password.
+    #[error("the secret in {0} names no host: set {1}")]
+    NoHost(&'static str, &'static str),
+    /// The server's certificate is not one that is trusted.
+    #[error(
+        "cannot verify the certificate of the database {address} (DATABASE_CA_FILE names the roots to trust)"
+    )]
+    Unverified {
+        /// Database, host and port.
+        address: String,
+        /// What is wrong with it.
+        source: sqlx::Error,
+    },
     /// Nothing answered, or the server refused.
     #[error("cannot reach the database {address}")]
     Unreachable {
@@ -35,7 +46,7 @@ pub enum ConnectError {
 
 /// Where a database is, and how to sign in.
 #[derive(Clone)]
-pub struct Address(PgConnectOptions);
+pub struct Address(pub(crate) PgConnectOptions);
 
 impl Address {
     /// Reads a URL that came from the named setting.
@@ -48,33 +59,63 @@ impl Address {
         }
     }
 
-    /// Reads a secret that holds either a URL or the JSON that RDS keeps. With the JSON, TLS is
-    /// required unless it has an `sslmode`.
-    pub fn from_secret(setting: &'static str, secret: &SecretString) -> Result<Self, ConnectError> {
-        #[derive(Deserialize)]
-        struct Credentials {
-            host: String,
-            port: Option<u16>,
-            username: String,
-            password: String,
-            dbname: Option<String>,
-            sslmode: Option<String>,
+    /// Trusts the certificates in this file, beside the public roots.
+    pub fn trusting(self, roots: &Path) -> Self {
+        Self(self.0.ssl_root_cert(roots))
+    }
+
+    /// Has the server cancel any statement that takes longer. A pooler may refuse the setting, and
+    /// must then be given a limit of its own.
+    pub async fn with_statement_timeout(self, limit: Duration) -> Self {
+        let limited = Self(self.0.clone().options([("statement_timeout", limit.as_millis())]));
+        let is_unsupported = |code: &str| ["08P01", "0A000"].contains(&code);
+        match limited.connect().await {
+            Err(ConnectError::Unreachable { source: sqlx::Error::Database(refusal), .. })
+                if refusal.code().is_some_and(|code| is_unsupported(&code)) =>
+            {
+                return self;
+            }
+            Ok(connection) => drop(connection.close().await),
+            Err(_) => {}
         }
-        let Ok(given) = serde_json::from_str::<Credentials>(secret.expose_secret()) else {
-            return Self::parse(setting, secret).map_err(|_| ConnectError::BadSecret(setting));
+        limited
+    }
+
+    /// The variables that lead Postgres's own programs to it. A password must not be an argument.
+    pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
+        let (options, url) = (&self.0, self.0.to_url_lossy());
+        let parameter = |wanted: &str| {
+            url.query_pairs().find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned())
         };
-        let ssl_mode = given
-            .sslmode
-            .as_deref()
-            .unwrap_or("require")
-            .parse()
-            .map_err(|_| ConnectError::BadSecret(setting))?;
-        let options = PgConnectOptions::new_without_pgpass()
-            .host(&given.host)
-            .port(given.port.unwrap_or(5432));
-        let options =
-            options.username(&given.username).password(&given.password).ssl_mode(ssl_mode);
-        Ok(options.database(given.dbname.as_deref().unwrap_or("postgres")).into())
+        let password =
+            url.password().map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned());
+        let mode = match options.get_ssl_mode() {
+            PgSslMode::Disable => "disable",
+            PgSslMode::Allow | PgSslMode::Prefer => "prefer",
+            PgSslMode::Require => "require",
+            PgSslMode::VerifyCa => "verify-ca",
+            PgSslMode::VerifyFull => "verify-full",
+        };
+        let variables = [
+            (
+                "PGHOST",
+                Some(
+                    options
+                        .get_socket()
+                        .map_or(options.get_host().to_owned(), |it| it.display().to_string()),
+                ),
+            ),
+            ("PGPORT", Some(options.get_port().to_string())),
+            ("PGUSER", Some(options.get_username().to_owned())),
+            ("PGDATABASE", options.get_database().map(str::to_owned)),
+            ("PGPASSWORD", password),
+            ("PGSSLMODE", Some(mode.to_owned())),
+            (
+                "PGSSLROOTCERT",
+                parameter("sslrootcert").map(|it| it.trim_start_matches("file: ").to_owned()),
+            ),
+        ];
+        variables.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
     /// Opens one connection. Unlike a pool, which retries and then reports only a time-out, this
@@ -83,7 +124,13 @@ impl Address {
         tokio::time::timeout(CONNECT_TIMEOUT, self.0.connect())
             .await
             .unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into()))
-            .map_err(|source| ConnectError::Unreachable { address: self.to_string(), source })
+            .map_err(|source| {
+                let address = self.to_string();
+                match source.to_string().contains("certificate") {
+                    true => ConnectError::Unverified { address, source },
+                    false => ConnectError::Unreachable { address, source },
+                }
+            })
     }
 
     fn pool(&self, connections: u32) -> PgPool {

@@ -25,3 +25,9 @@ fn joined(text: String, cause: &str) -> String {
         format!("{text}: {cause}")
     }
 }
+
+/// The end of what a program said, on one line.
+pub(crate) fn last_lines(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    lines[lines.len().saturating_sub(3)..].join(" ")
+}

@@ -111,13 +111,17 @@ async fn pending_migrations(connection: &mut PgConnection) -> sqlx::Result<Vec<i
         .collect())
 }
 
-async fn missing_platform_tables(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {
-    let quoted_names: Vec<&str> = PLATFORM
+/// Their names, quoted.
+pub(crate) fn platform_tables() -> Vec<&'static str> {
+    PLATFORM
         .lines()
         .filter_map(|line| line.trim().strip_prefix("CREATE TABLE ")?.split(' ').next())
-        .collect();
+        .collect()
+}
+
+async fn missing_platform_tables(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {
     sqlx::query_scalar("SELECT name FROM unnest($1::text[]) name WHERE to_regclass(name) IS NULL")
-        .bind(quoted_names)
+        .bind(platform_tables())
         .fetch_all(connection)
         .await
 }

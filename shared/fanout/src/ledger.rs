@@ -216,3 +216,10 @@ pub(crate) async fn unfinished_shards(
     .fetch_all(executor)
     .await
 }
+
+/// Closes every open run as partial, for a database that no other process can be using. Otherwise a
+/// run whose process was killed would hold up the next for an hour.
+pub async fn abandon_open_runs(executor: impl PgExecutor<'_>) -> sqlx::Result<()> {
+    let abandon = "UPDATE kevctl_run SET state = 'partial', closed_at = now() WHERE state = 'open'";
+    sqlx::query(abandon).execute(executor).await.map(drop)
+}

@@ -19,6 +19,9 @@ pub enum SetupError {
     /// A setting is missing or not understood.
     #[error(transparent)]
     Setting(#[from] SettingError),
+    /// The file of roots is absent.
+    #[error("DATABASE_CA_FILE is {}, which is not a file", .0.display())]
+    NoRoots(PathBuf),
     /// The folder of bodies is not one.
     #[error("cannot read exploit bodies from {}", .0.display())]
     Folder(PathBuf, #[source] io::Error),

@@ -178,7 +178,7 @@ async fn note_matches(
         sort: Sort::Seen,
         ..Search::default()
     };
-    let entries = catalogue::search(&mut *transaction, &search).await?.entries;
+    let entries = catalogue::search_in(transaction, &search).await?.entries;
     let texts = entries.iter().map(|entry| alert(&watch.name, entry, places.get(&entry.cve_id)));
     sqlx::query(
         "INSERT INTO kevctl_watch_alert SELECT $1, cve, $2, text FROM unnest($3::text[], $4::text[]) given (cve, text)

@@ -10,9 +10,17 @@ use axum::{
     response::Response,
 };
 use jobs::LazyAws;
+use lambda_http::{Adapter, Service, request::LambdaRequest};
+use lambda_runtime::{LambdaEvent, service_fn};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::Value;
 use web::App;
 
-use crate::start;
+use crate::start::{self, Purpose};
+
+/// What API Gateway passes on as it came, and an address cannot hold.
+const NOT_IN_ADDRESS: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
 
 /// Lambda's limit on an answer, less room for its headers.
 const LARGEST_ANSWER: usize = 6_200_000;
@@ -21,7 +29,7 @@ const LARGEST_ANSWER: usize = 6_200_000;
 pub async fn api() -> ExitCode {
     start::run(async {
         let aws = LazyAws::default();
-        let database = start::database(&aws).await?;
+        let database = start::database(&aws, Purpose::Routes).await?;
         let router = App::from_env(database.primary().clone(), &aws).await?.router();
         let shared = Arc::new((database, aws));
         let adapt = move |request: Request, next: Next| {
@@ -29,14 +37,33 @@ pub async fn api() -> ExitCode {
             async move {
                 let response = next.run(request).await;
                 if response.status() == StatusCode::INTERNAL_SERVER_ERROR {
-                    Box::pin(start::readdress(&shared.0, &shared.1)).await;
+                    Box::pin(start::readdress(&shared.0, &shared.1, Purpose::Routes)).await;
                 }
                 fitted(response).await
             }
         };
-        Box::pin(lambda_http::run(router.layer(from_fn(adapt)))).await
+        let router = router.layer(from_fn(adapt));
+        let answer = service_fn(|LambdaEvent { payload, context }| {
+            let mut routes = Adapter::from(router.clone());
+            async move {
+                Ok::<_, lambda_runtime::Error>(
+                    routes.call(LambdaEvent::new(request(payload)?, context)).await?,
+                )
+            }
+        });
+        Box::pin(lambda_runtime::run(answer)).await
     })
     .await
+}
+
+/// `lambda_http` panics on an address that is not well formed, so it is mended first.
+fn request(mut event: Value) -> serde_json::Result<LambdaRequest> {
+    for field in ["rawPath", "rawQueryString"] {
+        if let Some(Value::String(text)) = event.get_mut(field) {
+            *text = utf8_percent_encode(text, NOT_IN_ADDRESS).to_string();
+        }
+    }
+    serde_json::from_str(&event.to_string())
 }
 
 /// An answer travels as a JSON string, or else in base 64. One that would not fit is refused,

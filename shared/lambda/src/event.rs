@@ -104,7 +104,7 @@ impl SchedulerEvent {
                     typed(fields.into())?;
                 let by_hand_only = [("kinds", !kinds.is_empty()), ("full", full), ("force", force)];
                 Self::Feeds(trigger(
-                    SyncRequest { kinds, full, force },
+                    SyncRequest { kinds, full, force, only_due: scheduled_time.is_some() },
                     scheduled_time,
                     supersede,
                     by_hand_only,
@@ -136,9 +136,11 @@ fn kev_trigger(fields: KevFields) -> Result<Trigger<KevRequest>, EventError> {
         prune_override: fields.prune_override.unwrap_or(defaults.prune_override),
         shard_size: fields.shard_size.unwrap_or(defaults.shard_size),
         policy: None,
+        even_if_fresh: false,
     };
     let by_hand_only = [
         ("mode", request.mode != Mode::Incremental),
+        ("force", request.force),
         ("dryRun", request.dry_run),
         ("pruneOverride", request.prune_override),
     ];
@@ -240,6 +242,7 @@ mod tests {
                 json!({"job": "kev", "scheduledTime": "<aws.scheduler.scheduled-time>"}),
                 "scheduledTime",
             ),
+            (json!({"job": "kev", "scheduledTime": time, "force": true}), "force"),
             (json!({"job": "relink", "mode": "backfill"}), "mode"),
             (json!({"job": "relink", "scheduledTime": time, "limit": 5}), "limit"),
             (json!({"job": "feeds", "dryRun": true}), "dryRun"),

@@ -15,7 +15,7 @@ use crate::{
     batch,
     event::{self, FinaliserEvent, SchedulerEvent},
     metrics,
-    start::{self, run},
+    start::{self, Purpose, run},
 };
 
 const DEFAULT_MOST_RECEIVES: u32 = 5;
@@ -41,7 +41,7 @@ impl Function {
 
     async fn from_env() -> Result<Self, BoxError> {
         let aws = LazyAws::default();
-        let database = start::database(&aws).await?;
+        let database = start::database(&aws, Purpose::Jobs).await?;
         Ok(Self {
             jobs: Jobs::from_env(&database, &aws, Default::default()).await?,
             queues: aws.queues().await?,
@@ -147,7 +147,8 @@ impl Function {
     /// reason that it cannot be reached to a pool's bare time-out.
     async fn diagnosed<T>(&self, result: Result<T, RunError>) -> Result<T, BoxError> {
         if matches!(result, Err(RunError::Ledger(_) | RunError::Job { .. }))
-            && let Some(addresses) = start::readdress(&self.database, &self.aws).await
+            && let Some(addresses) =
+                start::readdress(&self.database, &self.aws, Purpose::Jobs).await
         {
             addresses.check_reachable().await?;
         }

@@ -30,14 +30,33 @@ pub(crate) async fn run(function: impl Future<Output = Result<(), BoxError>>) ->
     }
 }
 
-pub(crate) async fn database(aws: &LazyAws) -> Result<Database, BoxError> {
+/// What a function uses the database for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Jobs,
+    Routes,
+}
+
+async fn addresses(aws: &LazyAws, purpose: Purpose) -> Result<Addresses, BoxError> {
     let unset = SettingError::Missing("DATABASE_SECRET_ARN or DATABASE_URL");
-    Ok(Addresses::from_env(aws).await?.ok_or(unset)?.pools(CONNECTIONS))
+    let addresses = Addresses::from_env(aws).await?.ok_or(unset)?;
+    Ok(match purpose {
+        Purpose::Jobs => addresses,
+        Purpose::Routes => addresses.for_routes().await,
+    })
+}
+
+pub(crate) async fn database(aws: &LazyAws, purpose: Purpose) -> Result<Database, BoxError> {
+    Ok(addresses(aws, purpose).await?.pools(CONNECTIONS))
 }
 
 /// Reads the database's secret again, in case it was rotated.
-pub(crate) async fn readdress(database: &Database, aws: &LazyAws) -> Option<Addresses> {
-    let addresses = Addresses::from_env(aws).await.ok()??;
+pub(crate) async fn readdress(
+    database: &Database,
+    aws: &LazyAws,
+    purpose: Purpose,
+) -> Option<Addresses> {
+    let addresses = addresses(aws, purpose).await.ok()?;
     database.readdress(&addresses.primary, addresses.replica.as_ref());
     Some(addresses)
 }

@@ -32,6 +32,8 @@ pub struct SyncRequest {
     pub full: bool,
     /// Take each download as right, even if it is older than what is stored or lacks much of it.
     pub force: bool,
+    /// Leave out the feeds whose publishers were asked too lately.
+    pub only_due: bool,
 }
 
 /// The terms of one sync.
@@ -156,7 +158,7 @@ impl Job for SyncJob {
     async fn plan(
         &self,
         transaction: &mut PgConnection,
-        SyncRequest { kinds, full, force }: &SyncRequest,
+        SyncRequest { kinds, full, force, only_due }: &SyncRequest,
         planning: Planning,
     ) -> Result<Planned<Settings>, BoxError> {
         let mut available = SYNCED.map(|(kind, _)| kind).to_vec();
@@ -166,6 +168,13 @@ impl Job for SyncJob {
             Some(Kind::Vulncheck) => return Err(NO_TOKEN.into()),
             Some(&other) => return Err(no_download(other).into()),
             None => {}
+        }
+        if *only_due {
+            let statuses = status::all(&mut *transaction, planning.now).await?;
+            available.retain(|&kind| {
+                let status = statuses.iter().find(|it| it.kind == <&str>::from(kind));
+                status.is_none_or(|it| it.is_due(self.publishers.min_interval(kind), planning.now))
+            });
         }
         let keys = if kinds.is_empty() { &available } else { kinds };
         let keys = Vec::from_iter(keys.iter().map(Kind::to_string));

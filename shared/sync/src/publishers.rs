@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use chrono::TimeDelta;
 use fanout::BoxError;
 use feeds::Kind;
 use futures::future::BoxFuture;
@@ -66,6 +67,16 @@ impl Publishers {
     pub(crate) fn address(&self, kind: Kind) -> Option<Url> {
         let own = SYNCED.iter().find(|(synced, _)| *synced == kind)?.1;
         self.overrides.get(&kind).cloned().or_else(|| self.mirrored(own))
+    }
+
+    /// The least time between two unattended syncs. An operator's own server has none.
+    pub(crate) fn min_interval(&self, kind: Kind) -> TimeDelta {
+        match kind {
+            _ if self.mirror.is_some() || self.overrides.contains_key(&kind) => TimeDelta::zero(),
+            // These change once a day, and each sync of the last two reads the whole feed.
+            Kind::Epss | Kind::Snort | Kind::Shadowserver | Kind::Vulncheck => TimeDelta::hours(6),
+            _ => TimeDelta::hours(1),
+        }
     }
 
     /// Where to turn if that address refuses. An operator who chose the address chose only that.

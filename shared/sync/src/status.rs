@@ -30,6 +30,18 @@ pub struct FeedStatus {
     pub last_error: Option<String>,
 }
 
+impl FeedStatus {
+    /// Whether so long has passed since it was synced. One that failed is tried again within the hour.
+    pub(crate) fn is_due(&self, interval: TimeDelta, now: DateTime<Utc>) -> bool {
+        // A sync is dated by its end, which must not cost the next hourly one its turn.
+        let has_passed = |time: DateTime<Utc>, interval: TimeDelta| now - time >= interval * 3 / 4;
+        match self.failed_at {
+            Some(time) => has_passed(time, interval.min(TimeDelta::hours(1))),
+            None => self.refreshed_at.is_none_or(|time| has_passed(time, interval)),
+        }
+    }
+}
+
 /// Every kind of feed, whether or not it was ever loaded.
 pub async fn all(
     executor: impl PgExecutor<'_>,
@@ -71,7 +83,7 @@ pub async fn public(
 /// How a feed was brought up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refresh {
-    /// From a file. That alone never makes a feed one that can go stale.
+    /// From a file. Only an authority's list can go stale after that.
     Import,
     /// From its publisher.
     Sync,
@@ -126,4 +138,33 @@ pub(crate) async fn failed(
     .execute(connection)
     .await
     .map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Publishers;
+
+    #[test]
+    fn a_publisher_is_asked_at_its_pace_and_a_mirror_at_any() {
+        let now = DateTime::default();
+        let is_due = |publishers: &Publishers, kind: Kind, minutes_ago, has_failed: bool| {
+            let time = Some(now - TimeDelta::minutes(minutes_ago));
+            let status = FeedStatus {
+                kind: kind.to_string(),
+                refreshed_at: time,
+                failed_at: time.filter(|_| has_failed),
+                age_seconds: None,
+                stale: false,
+                records: None,
+                last_error: None,
+            };
+            status.is_due(publishers.min_interval(kind), now)
+        };
+        let own = Publishers::default();
+        assert!(is_due(&own, Kind::Circl, 55, false) && !is_due(&own, Kind::Circl, 5, false));
+        assert!(is_due(&own, Kind::Epss, 55, true) && !is_due(&own, Kind::Epss, 55, false));
+        let mirrored = Publishers { mirror: "http://127.0.0.1:9".parse().ok(), ..own };
+        assert!(is_due(&mirrored, Kind::Epss, 0, false));
+    }
 }

@@ -1,12 +1,11 @@
 //! What every request shares, and the router.
 
-use std::{io, sync::Arc};
+use std::sync::Arc;
 
 use axum::{Router, http::StatusCode, middleware::from_fn};
 use jobs::{LazyAws, SetupError, settings};
 use relink::BodyStore;
 use sqlx::PgPool;
-use tokio::net::TcpListener;
 use tower_http::{CompressionLevel, compression::CompressionLayer};
 use url::Url;
 
@@ -81,16 +80,5 @@ impl App {
             .layer(from_fn(layers::secure))
             .layer(compression)
             .with_state(self)
-    }
-
-    /// Serves until `stop` is ready, and then finishes the requests in flight.
-    pub async fn serve(
-        self,
-        listener: TcpListener,
-        stop: impl Future<Output = ()> + Send + 'static,
-    ) -> io::Result<()> {
-        let listener =
-            axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-        axum::serve(listener, self.router()).with_graceful_shutdown(stop).await
     }
 }

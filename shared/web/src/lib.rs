@@ -10,7 +10,9 @@ mod error;
 mod layers;
 mod pages;
 mod params;
+mod server;
 mod sessions;
 
 pub use app::{App, StartError};
 pub use error::too_large;
+pub use server::serve;

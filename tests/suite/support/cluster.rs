@@ -10,7 +10,8 @@ use std::{
 use nix::unistd::{Uid, User};
 
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
-    database::postgres_programs(None).expect("Postgres 15 or later, which `make test` installs")
+    database::postgres_programs(database::SUPPORTED_VERSIONS)
+        .expect("Postgres 15 or later, which `make test` installs")
 });
 
 pub struct Cluster {

@@ -41,7 +41,7 @@ impl Changes {
     }
 }
 
-pub(super) fn write(page: &mut Page, events: &[Event]) {
+pub(crate) fn write(page: &mut Page, events: &[Event]) {
     let rows = events.iter().map(|Event { change, occurred_at, vulnerability_name, .. }| {
         let when = occurred_at.format("%F %R").to_string();
         let name = shortened(vulnerability_name.as_deref().unwrap_or_default(), 60);

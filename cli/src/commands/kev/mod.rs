@@ -1,7 +1,7 @@
 //! `kevctl kev`.
 
 mod calibrate;
-mod changes;
+pub(super) mod changes;
 mod explain;
 mod list;
 mod policy;

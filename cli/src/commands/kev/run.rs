@@ -62,6 +62,7 @@ impl Run {
             prune_override: self.prune_override || defaults.prune_override,
             policy: self.policy.as_deref().map(read_policy).transpose()?,
             shard_size: self.shard_size,
+            even_if_fresh: false,
         };
         request.check()?;
         if request.prune_override && request.mode != Mode::Backfill {
@@ -72,9 +73,9 @@ impl Run {
             replica.connect().await?;
         }
         let runner = session.jobs(Default::default()).await?.kev;
-        let summary = runner
-            .run_here(request, self.supersede, driving::here(output, self.concurrency, interrupt))
-            .await?;
+        let how = driving::here(output, self.concurrency, interrupt);
+        let summary =
+            session.unless_lost(output, runner.run_here(request, self.supersede, how)).await?;
         driving::report(output, &runner, &summary).await
     }
 }

@@ -1,42 +1,50 @@
 //! A Postgres of the user's own. It listens only on a socket in a folder closed to other users,
 //! and runs only while some process holds a [`PrivatePostgres`] for it.
 
+mod home;
 mod programs;
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io,
-    os::unix::{
-        fs::{DirBuilderExt, MetadataExt, PermissionsExt, chown},
-        process::CommandExt,
-    },
+    os::unix::{net::UnixStream, process::CommandExt},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{self, Command, Stdio},
 };
 
-use nix::unistd::{Uid, User};
-pub use programs::postgres_programs;
+use home::{prepare_home, unprivileged_user, wait_for_turn};
+use nix::unistd::User;
+pub use programs::{SUPPORTED_VERSIONS, postgres_programs};
 use sqlx::postgres::PgConnectOptions;
 
-use crate::Address;
+use crate::{Address, report::last_lines};
 
 const SUPERUSER: &str = "kevctl";
 const DATABASE: &str = "postgres";
 const PORT: u16 = 5432;
 const TUNING: &str = "-c shared_buffers=512MB -c work_mem=32MB -c max_wal_size=4GB -c jit=off";
 
-/// A socket's whole path must fit in 104 bytes on macOS.
-const LONGEST_FOLDER: usize = 103 - "/postgres/.s.PGSQL.5432".len();
-
 /// Why the private server could not be started.
 #[derive(Debug, thiserror::Error)]
 pub enum PrivatePostgresError {
     /// No usable server programs were found.
     #[error(
-        "DATABASE_URL is not set and Postgres {0} is not installed: install it (`apt install postgresql` \
+        "DATABASE_URL is not set and Postgres 15 or later is not installed: install it (`apt install postgresql` \
          or `brew install postgresql@17`), or name its programs' folder in KEVCTL_POSTGRES_BIN"
     )]
-    NotInstalled(String),
+    NotInstalled,
+    /// Postgres reads only a folder that its own major version made.
+    #[error(
+        "the data in {} is Postgres {major}'s, and that version is not installed. Nothing was changed. Install Postgres {major}, \
+         or name its programs' folder in KEVCTL_POSTGRES_BIN. To move to another version, then run `kevctl backup FILE`, \
+         and `kevctl restore FILE` with KEVCTL_HOME set to a new folder", .home.display()
+    )]
+    OtherVersion {
+        /// The data folder.
+        home: PathBuf,
+        /// The version that made it.
+        major: u32,
+    },
     /// The data folder cannot be used.
     #[error("cannot keep a private Postgres in {}: {why}; set KEVCTL_HOME to another folder", .home.display())]
     Unsuitable {
@@ -62,6 +70,10 @@ pub struct PrivatePostgres {
     /// Postgres refuses to run as root, so root runs it as this user.
     runs_as: Option<User>,
     in_use: File,
+    /// Whether this process made the cluster.
+    pub is_new: bool,
+    /// Whether this process started the server, so that no other can be using it.
+    pub was_stopped: bool,
 }
 
 impl PrivatePostgres {
@@ -80,14 +92,19 @@ impl PrivatePostgres {
         let major = fs::read_to_string(home.join("postgres/data/PG_VERSION"))
             .ok()
             .and_then(|text| text.trim().parse::<u32>().ok());
-        let programs = postgres_programs(major).ok_or_else(|| {
-            PrivatePostgresError::NotInstalled(
-                major.map_or("15 or later".into(), |n| n.to_string()),
-            )
-        })?;
-        let server = Self { home, programs, runs_as, in_use };
-        let started =
-            if major.is_none() { server.create() } else { Ok(()) }.and_then(|()| server.launch());
+        let programs = match major {
+            Some(major) => postgres_programs(major..=major)
+                .ok_or_else(|| PrivatePostgresError::OtherVersion { home: home.clone(), major }),
+            None => postgres_programs(SUPPORTED_VERSIONS).ok_or(PrivatePostgresError::NotInstalled),
+        }?;
+        let mut server =
+            Self { home, programs, runs_as, in_use, is_new: major.is_none(), was_stopped: false };
+        server.was_stopped = !server.is_running();
+        let started = match (server.is_new, server.was_stopped) {
+            (true, _) => server.create().and_then(|()| server.launch()),
+            (_, true) => server.launch(),
+            _ => Ok(()),
+        };
         // Dropping `server` takes a turn of its own.
         drop(turn);
         started.map(|()| server)
@@ -126,35 +143,73 @@ impl PrivatePostgres {
     }
 
     /// Made under another name first, so that an interrupted `initdb` is never taken for a cluster.
+    /// The name is this process's own, because the `initdb` of one that was killed may still be running.
     fn create(&self) -> Result<(), PrivatePostgresError> {
-        let draft = self.folder().join("data.new");
-        let _ = fs::remove_dir_all(&draft);
+        let draft = format!("data.new.{}", process::id());
+        self.remove_drafts();
         let user = format!("--username={SUPERUSER}");
         self.run(
             "initdb",
-            &["-D", "data.new", &user, "--auth=trust", "--encoding=UTF8", "--locale=C"],
+            &["-D", &draft, &user, "--auth=trust", "--encoding=UTF8", "--locale=C"],
         )?;
-        fs::rename(&draft, self.folder().join("data")).map_err(|error| {
-            PrivatePostgresError::Failed { program: "initdb", said: error.to_string() }
+        let renamed = fs::rename(self.folder().join(draft), self.folder().join("data"));
+        self.remove_drafts();
+        renamed.map_err(|error| PrivatePostgresError::Failed {
+            program: "initdb",
+            said: error.to_string(),
         })
     }
 
+    fn remove_drafts(&self) {
+        for entry in fs::read_dir(self.folder()).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with("data.new") {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+    }
+
+    /// `pg_ctl status` believes `postmaster.pid`, but after a power cut that number may be another
+    /// program's. Our server answers on our socket, or at least works in our data folder.
+    fn is_running(&self) -> bool {
+        let data = self.folder().join("data");
+        let pid = fs::read_to_string(data.join("postmaster.pid"))
+            .ok()
+            .and_then(|text| text.lines().next()?.parse::<u32>().ok());
+        let is_ours =
+            |pid| fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|folder| folder == data);
+        UnixStream::connect(self.folder().join(format!(".s.PGSQL.{PORT}"))).is_ok()
+            || pid.is_some_and(is_ours)
+    }
+
     fn launch(&self) -> Result<(), PrivatePostgresError> {
-        if self.run("pg_ctl", &["status", "-D", "data"]).is_ok() {
-            return Ok(());
+        for stale in ["data/postmaster.pid".to_owned(), format!(".s.PGSQL.{PORT}.lock")] {
+            let _ = fs::remove_file(self.folder().join(stale));
         }
         let log = self.folder().join("server.log");
         let _ = fs::remove_file(&log);
         // pg_ctl hands these to a shell.
         let socket_folder = self.folder().display().to_string().replace('\'', r"'\''");
         let settings = format!("-c listen_addresses= -p {PORT} -k '\"{socket_folder}\"' {TUNING}");
-        self.run("pg_ctl", &["start", "--wait", "-D", "data", "-l", "server.log", "-o", &settings])
-            .map_err(|error| match fs::read_to_string(log) {
-                Ok(text) => {
-                    PrivatePostgresError::Failed { program: "postgres", said: last_lines(&text) }
-                }
-                Err(_) => error,
-            })
+        self.run(
+            "pg_ctl",
+            &[
+                "start",
+                "--wait",
+                "--timeout=600",
+                "-D",
+                "data",
+                "-l",
+                "server.log",
+                "-o",
+                &settings,
+            ],
+        )
+        .map_err(|error| match fs::read_to_string(log) {
+            Ok(text) => {
+                PrivatePostgresError::Failed { program: "postgres", said: last_lines(&text) }
+            }
+            Err(_) => error,
+        })
     }
 
     fn run(&self, program: &'static str, arguments: &[&str]) -> Result<(), PrivatePostgresError> {
@@ -179,65 +234,10 @@ impl Drop for PrivatePostgres {
     fn drop(&mut self) {
         let turn = wait_for_turn(&self.home);
         let is_last = self.in_use.unlock().is_ok() && self.in_use.try_lock().is_ok();
-        if turn.is_ok() && is_last {
+        if turn.is_ok() && is_last && self.is_running() {
             // A server that will not stop is reused by the next command.
             let _ = self.run("pg_ctl", &["stop", "--wait", "--mode=fast", "-D", "data"]);
         }
         let _ = self.in_use.unlock();
     }
-}
-
-/// Keeps one process from starting the server while another stops it.
-fn wait_for_turn(home: &Path) -> io::Result<File> {
-    let turn = File::create(home.join("turn.lock"))?;
-    turn.lock()?;
-    Ok(turn)
-}
-
-fn unprivileged_user() -> io::Result<Option<User>> {
-    if !Uid::effective().is_root() {
-        return Ok(None);
-    }
-    let nobody = User::from_name("nobody")?;
-    nobody.map(Some).ok_or_else(|| {
-        io::Error::other("root runs Postgres as `nobody`, and there is no such user")
-    })
-}
-
-fn prepare_home(home: &Path, runs_as: Option<&User>) -> io::Result<PathBuf> {
-    fs::create_dir_all(home)?;
-    let home = home.canonicalize()?;
-    if home.as_os_str().len() > LONGEST_FOLDER {
-        return Err(io::Error::other(format!(
-            "a socket there needs a path of at most {LONGEST_FOLDER} bytes"
-        )));
-    }
-    let folder = home.join("postgres");
-    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
-    let found = fs::symlink_metadata(&folder)?;
-    let owners = [Some(Uid::effective()), runs_as.map(|user| user.uid)];
-    if !found.is_dir() || !owners.contains(&Some(Uid::from_raw(found.uid()))) {
-        return Err(io::Error::other("its `postgres` is a link, or belongs to another user"));
-    }
-    fs::set_permissions(&folder, fs::Permissions::from_mode(0o700))?;
-    if let Some(user) = runs_as {
-        let is_closed =
-            |path: &&Path| fs::metadata(path).is_ok_and(|found| found.mode() & 0o001 == 0);
-        if let Some(closed) = home.ancestors().skip(1).find(is_closed) {
-            let why =
-                format!("root runs Postgres as `nobody`, who cannot enter {}", closed.display());
-            return Err(io::Error::other(why));
-        }
-        fs::set_permissions(
-            &home,
-            fs::Permissions::from_mode(fs::metadata(&home)?.mode() | 0o001),
-        )?;
-        chown(&folder, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
-    }
-    Ok(home)
-}
-
-fn last_lines(text: &str) -> String {
-    let lines: Vec<&str> = text.lines().collect();
-    lines[lines.len().saturating_sub(3)..].join(" ")
 }

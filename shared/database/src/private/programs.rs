@@ -2,19 +2,21 @@
 
 use std::{
     env, fs,
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     process::Command,
 };
 
-const OLDEST_SUPPORTED: u32 = 15;
+/// The major versions that kevctl works with.
+pub const SUPPORTED_VERSIONS: RangeInclusive<u32> = 15..=u32::MAX;
 
 /// Folders that hold one installation each, off the `PATH`: Debian, Red Hat and Homebrew.
 const INSTALL_ROOTS: [&str; 4] =
     ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"];
 
-/// The folder of a Postgres server of the given major version, or of any supported one.
+/// The folder of a Postgres server of one of these major versions.
 /// `KEVCTL_POSTGRES_BIN` comes first, then the `PATH`, then the usual places, newest first.
-pub fn postgres_programs(major: Option<u32>) -> Option<PathBuf> {
+pub fn postgres_programs(majors: RangeInclusive<u32>) -> Option<PathBuf> {
     let mut installed: Vec<PathBuf> = INSTALL_ROOTS
         .iter()
         .filter_map(|root| fs::read_dir(root).ok())
@@ -27,10 +29,9 @@ pub fn postgres_programs(major: Option<u32>) -> Option<PathBuf> {
     // A folder on the `PATH` may hold links to only some of the programs.
     let real =
         |folder: PathBuf| Some(folder.join("postgres").canonicalize().ok()?.parent()?.into());
-    folders.filter_map(real).find(|folder: &PathBuf| {
-        major_version(folder)
-            .is_some_and(|found| major.map_or(found >= OLDEST_SUPPORTED, |wanted| found == wanted))
-    })
+    folders
+        .filter_map(real)
+        .find(|folder: &PathBuf| major_version(folder).is_some_and(|found| majors.contains(&found)))
 }
 
 fn major_version(folder: &Path) -> Option<u32> {

@@ -24,7 +24,7 @@ pub(super) fn summary(
     let (authorities, others) = (names(true), names(false));
     match (status, verdict.admission) {
         _ if coverage == Coverage::EmptyDatabase => {
-            "The database is empty, so nothing can be said of any CVE. `kevctl feeds sync` fills it.".to_owned()
+            "The database is empty, so nothing can be said of any CVE. `kevctl update` fills it.".to_owned()
         }
         _ if coverage == Coverage::UnknownId => {
             "Nothing is stored on this id: no record, no evidence and no listing. That does not mean that it is safe.".to_owned()

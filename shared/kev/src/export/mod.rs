@@ -44,7 +44,7 @@ impl Export {
         let one_row_per_cve = !matches!(format, Format::Json | Format::Csv);
         let search = Search { one_row_per_cve, ..search };
         let mut snapshot = pool.begin_with(database::SNAPSHOT).await?;
-        let found = catalogue::search(&mut *snapshot, &search).await?;
+        let found = catalogue::search_in(&mut snapshot, &search).await?;
         let released_at = match format {
             Format::CisaJson => catalogue::released_at(&mut *snapshot, &search).await?,
             _ => DateTime::default(),

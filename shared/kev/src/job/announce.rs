@@ -104,7 +104,9 @@ pub(super) async fn objects(
         })
         .collect();
     if is_complete {
-        let json = canonical_json(store::catalogue::served(transaction).await?);
+        let json = canonical_json(
+            store::catalogue::search_in(transaction, &Default::default()).await?.entries,
+        );
         objects.push(StoredObject { key: format!("kev/archive/{day_and_run}.json"), json });
     }
     Ok(objects)

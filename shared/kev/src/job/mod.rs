@@ -56,7 +56,7 @@ impl Job for KevJob {
         planning: Planning,
     ) -> Result<Planned<Settings>, BoxError> {
         request.check()?;
-        Ok(plan::plan(self.database.primary(), transaction, request, planning).await?)
+        Ok(plan::plan(transaction, request, planning).await?)
     }
 
     async fn gather(&self, run: &Run<Settings>, cves: &[String]) -> Result<Gathered, BoxError> {

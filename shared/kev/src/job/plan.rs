@@ -4,7 +4,7 @@ use chrono::DateTime;
 use fanout::{Plan, Planned, Planning};
 use rule::{Baseline, Policy};
 use serde::{Deserialize, Serialize};
-use sqlx::{PgConnection, PgPool};
+use sqlx::PgConnection;
 
 use super::{KevRequest, Mode};
 use crate::store::{self, tracker::Tracker};
@@ -27,7 +27,6 @@ pub struct Settings {
 }
 
 pub(super) async fn plan(
-    primary: &PgPool,
     transaction: &mut PgConnection,
     request: &KevRequest,
     planning: Planning,
@@ -44,7 +43,7 @@ pub(super) async fn plan(
         return Ok(Planned::Skip(reason.to_owned()));
     }
     let after = tracker.checkpoint.filter(|_| request.mode == Mode::Resume);
-    let mut keys = store::evidence::candidates(primary).await?;
+    let mut keys = store::evidence::candidates(&mut *transaction).await?;
     if let Some(after) = &after {
         keys.retain(|cve| cve > after);
     }
@@ -94,7 +93,12 @@ fn reason_to_skip(request: &KevRequest, tracker: &Tracker, planning: Planning) -
             Some("there is no checkpoint to resume from".to_owned())
         }
         // A schedule is exempt: a trigger that came a second early would lose a whole day.
-        Mode::Incremental if !(planning.scheduled || request.force || request.dry_run) => {
+        Mode::Incremental
+            if !(planning.scheduled
+                || request.force
+                || request.even_if_fresh
+                || request.dry_run) =>
+        {
             let started = DateTime::from_timestamp_secs(tracker.last_started)?;
             let is_recent = (planning.now - started).num_seconds() < tracker.frequency;
             (is_recent && tracker.imports == tracker.imports_evaluated).then(|| {

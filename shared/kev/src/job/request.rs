@@ -50,6 +50,8 @@ pub struct KevRequest {
     pub mode: Mode,
     /// Run even if the catalogue is fresh, or CISA's list has yet to arrive.
     pub force: bool,
+    /// Run even if it is fresh, but still wait for CISA's list.
+    pub even_if_fresh: bool,
     /// Only report what would change.
     pub dry_run: bool,
     /// Lift the size and collapse guards. Ignored outside a backfill.
@@ -65,6 +67,7 @@ impl Default for KevRequest {
         Self {
             mode: Mode::default(),
             force: false,
+            even_if_fresh: false,
             dry_run: false,
             prune_override: false,
             policy: None,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 use rule::Source;
 use serde::Serialize;
-use sqlx::PgExecutor;
+use sqlx::PgPool;
 use utoipa::ToSchema;
 
 /// More than this of one kind says nothing new, and would swell every answer.
@@ -28,11 +28,10 @@ pub struct Artefact {
 }
 
 /// Each CVE's enabled artefacts, by kind and then by id.
-pub async fn of(
-    executor: impl PgExecutor<'_>,
-    cves: &[&str],
-) -> sqlx::Result<HashMap<String, Vec<Artefact>>> {
-    let found = super::evidence::artefacts(executor, cves).await?;
+pub async fn of(pool: &PgPool, cves: &[&str]) -> sqlx::Result<HashMap<String, Vec<Artefact>>> {
+    let mut transaction = pool.begin().await?;
+    let found = super::evidence::artefacts(&mut *transaction, cves).await?;
+    transaction.commit().await?;
     let named = found.into_iter().map(|(cve, observations)| {
         let mut artefacts =
             Vec::from_iter(observations.into_iter().filter(|it| !it.is_denial).filter_map(|it| {

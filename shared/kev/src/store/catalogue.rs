@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use rule::Reason;
 use serde::{Deserialize, Serialize};
-use sqlx::{FromRow, PgExecutor, Row, postgres::PgRow};
+use sqlx::{FromRow, PgConnection, PgExecutor, PgPool, Row, postgres::PgRow};
 use utoipa::ToSchema;
 
 use super::pattern::matching;
@@ -142,7 +142,17 @@ pub struct Found {
 }
 
 /// Reads the entries and their total in one snapshot.
-pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Result<Found> {
+pub async fn search(pool: &PgPool, search: &Search) -> sqlx::Result<Found> {
+    let mut transaction = pool.begin().await?;
+    let found = search_in(&mut transaction, search).await?;
+    transaction.commit().await.map(|()| found)
+}
+
+/// An unnamed statement takes two round trips, which a pooler keeps together only in a transaction.
+pub(crate) async fn search_in(
+    transaction: &mut PgConnection,
+    search: &Search,
+) -> sqlx::Result<Found> {
     let sources = search.source_names();
     let pasted = advisory::cves_in(search.words.as_deref().unwrap_or_default(), Utc::now().into());
     let pasted =
@@ -177,7 +187,7 @@ pub async fn search(executor: impl PgExecutor<'_>, search: &Search) -> sqlx::Res
             .bind(search.listed_since.map(midnight))
             .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
             .persistent(false)
-            .fetch_all(executor)
+            .fetch_all(transaction)
             .await?;
     let first = rows.first().ok_or(sqlx::Error::RowNotFound)?;
     let is_entry = |row: &&PgRow| row.get::<Option<&str>, _>("cve_id").is_some();
@@ -199,8 +209,8 @@ pub(crate) async fn released_at(
 }
 
 /// Every served entry, newest first.
-pub async fn served(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<CatalogueEntry>> {
-    Ok(search(executor, &Search::default()).await?.entries)
+pub async fn served(pool: &PgPool) -> sqlx::Result<Vec<CatalogueEntry>> {
+    Ok(search(pool, &Search::default()).await?.entries)
 }
 
 /// The credits that must be shown with anything drawn from what has been imported.

@@ -3,7 +3,7 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use fanout::RunId;
 use serde::Serialize;
-use sqlx::PgExecutor;
+use sqlx::{AssertSqlSafe, PgExecutor};
 use utoipa::ToSchema;
 
 use super::history::Change;
@@ -59,23 +59,31 @@ pub struct Events {
     pub has_more: bool,
 }
 
-/// Reads a stretch of the history.
+/// The id of the latest event, or 0.
+pub async fn latest_cursor(executor: impl PgExecutor<'_>) -> sqlx::Result<i64> {
+    sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM kevctl_kev_event")
+        .fetch_one(executor)
+        .await
+}
+
+/// Reads part of the history.
 pub async fn read(executor: impl PgExecutor<'_>, window: &Window) -> sqlx::Result<Events> {
-    let mut changes: Vec<Event> = sqlx::query_as(
+    // Written out, so that each form is a statement with a plan of its own.
+    let of_cve = if window.cve.is_some() { "cve_id = $3" } else { "$3::text IS NULL" };
+    let direction = if window.newest_first { "DESC" } else { "ASC" };
+    let mut changes: Vec<Event> = sqlx::query_as(AssertSqlSafe(format!(
         r#"SELECT id, cve_id, kind, reasons, cause, run_id, occurred_at, coalesce(k."vendorProject", e.vendor_project) AS vendor_project,
                 coalesce(k.product, e.product) AS product, coalesce(k."vulnerabilityName", e.vulnerability_name) AS vulnerability_name
          FROM kevctl_kev_event e LEFT JOIN "Kev" k ON k."cveID" = cve_id AND k.source = 'vulnetix'
-         WHERE id > $1 AND ($2::bigint IS NULL OR id < $2) AND ($3::text IS NULL OR cve_id = $3)
+         WHERE id > $1 AND ($2::bigint IS NULL OR id < $2) AND {of_cve}
            AND ($4::date IS NULL OR occurred_at >= $4::timestamp AT TIME ZONE 'UTC')
-         ORDER BY CASE WHEN $5 THEN id END DESC, id LIMIT $6 + 1"#,
-    )
+         ORDER BY id {direction} LIMIT $5 + 1"#,
+    )))
     .bind(window.after)
     .bind(window.before)
     .bind(&window.cve)
     .bind(window.since)
-    .bind(window.newest_first)
     .bind(window.limit.map(i64::from))
-    .persistent(false)
     .fetch_all(executor)
     .await?;
     let limit = window.limit.map_or(usize::MAX, |limit| limit as usize);

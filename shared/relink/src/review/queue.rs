@@ -129,10 +129,14 @@ fn pattern(word: &str) -> String {
 /// A page of the reviews.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
     let (mut count, mut page) = (filter.select("count(*)"), filter.select(r#""recordId""#));
-    page.push(filter.order()).push(format_args!(" LIMIT {limit} OFFSET {offset}"));
+    page.push(filter.order())
+        .push(" LIMIT ")
+        .push_bind(i64::from(limit))
+        .push(" OFFSET ")
+        .push_bind(i64::from(offset));
     let (total, uuids) = futures::try_join!(
-        count.build_query_scalar().persistent(false).fetch_one(pool),
-        page.build_query_scalar::<String>().persistent(false).fetch_all(pool),
+        count.build_query_scalar().fetch_one(pool),
+        page.build_query_scalar::<String>().fetch_all(pool),
     )?;
     let items = sqlx::query_as(
         r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, "qaChecks"::jsonb #>> '{body,state}' AS body_state,
@@ -143,7 +147,7 @@ pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sq
            JOIN "AdminReview" ON "recordType" = 'exploit-link' AND "recordId" = e.uuid
            ORDER BY position"#,
     );
-    Ok(Page { total, items: items.bind(uuids).persistent(false).fetch_all(pool).await? })
+    Ok(Page { total, items: items.bind(uuids).fetch_all(pool).await? })
 }
 
 /// The pending exploits just before and after this one. They go by its place in the order and not
@@ -162,7 +166,7 @@ pub async fn neighbours(
             ") ORDER BY {} {direction} LIMIT 1",
             POSITION.replace(',', &format!(" {direction},"))
         ));
-        query.build_query_scalar().persistent(false).fetch_optional(pool).await
+        query.build_query_scalar().fetch_optional(pool).await
     };
     futures::try_join!(nearest("<", "DESC"), nearest(">", "ASC"))
 }
@@ -178,13 +182,7 @@ impl From<(i64, i64)> for Matching {
 
 /// Counts what a bulk dismissal would close.
 pub async fn matching(pool: &PgPool, filter: &Filter) -> sqlx::Result<Matching> {
-    filter
-        .select(DIGEST)
-        .build_query_as::<(i64, i64)>()
-        .persistent(false)
-        .fetch_one(pool)
-        .await
-        .map(Into::into)
+    filter.select(DIGEST).build_query_as::<(i64, i64)>().fetch_one(pool).await.map(Into::into)
 }
 
 /// The same, with every exploit's uuid.
@@ -195,7 +193,6 @@ pub(super) async fn all(
     let mut query = filter.select(&format!(
         r#"{DIGEST}, coalesce(array_agg("recordId" ORDER BY "recordId"), '{{}}')"#
     ));
-    let (count, digest, uuids) =
-        query.build_query_as().persistent(false).fetch_one(transaction).await?;
+    let (count, digest, uuids) = query.build_query_as().fetch_one(transaction).await?;
     Ok((Matching::from((count, digest)), uuids))
 }

@@ -12,8 +12,9 @@ use futures::TryStreamExt;
 use rule::{Evidence, Observation, PossibleDates, Thresholds};
 use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, PgPool, PgTransaction};
 
-/// Begins a snapshot for many CVEs' look-ups. Postgres would read a small table whole for each, and
-/// any table that it last saw when it was small. Its penalty for that must not set off the compiler.
+/// Begins a snapshot for looking up many CVEs by index. Sequential scans are off, because Postgres
+/// would repeat one for each CVE on a table that it believes is small. Turning them off inflates the
+/// estimated cost, so JIT compilation is off too.
 pub(crate) async fn begin_look_ups(pool: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
     let begin =
         format!("{}; SET LOCAL enable_seqscan = off; SET LOCAL jit = off", database::SNAPSHOT);
@@ -30,13 +31,11 @@ pub(crate) enum Depth {
 }
 
 /// The CVEs that a run evaluates, sorted.
-pub async fn candidates(pool: &PgPool) -> sqlx::Result<Vec<String>> {
-    let half = |is_first: bool| {
-        let query = sqlx::query_scalar::<_, String>(statements::CANDIDATES.as_str());
-        query.bind(is_first).persistent(false).fetch_all(pool)
-    };
-    let (first, second) = futures::try_join!(half(true), half(false))?;
-    Ok(BTreeSet::from_iter(first.into_iter().chain(second)).into_iter().collect())
+pub async fn candidates(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<String>> {
+    let mut cves: Vec<String> =
+        sqlx::query_scalar(statements::CANDIDATES.as_str()).fetch_all(executor).await?;
+    cves.sort_unstable();
+    Ok(cves)
 }
 
 /// One for each id.

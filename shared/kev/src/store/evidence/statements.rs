@@ -22,10 +22,9 @@ pub(super) static ARTEFACTS: LazyLock<String> = LazyLock::new(|| {
     format!("{others} UNION ALL {}", exploits::artefacts())
 });
 
-/// Every CVE with a Tier A or B row, above its threshold or not, and every stored entry. It is two
-/// halves, chosen by `$1`, to be asked at once: Postgres will not run it in parallel itself.
+/// Every CVE with a Tier A or B row, above its threshold or not, and every stored entry.
 pub(super) static CANDIDATES: LazyLock<String> = LazyLock::new(|| {
-    let linked = exploits::candidates("CASE WHEN $1 THEN e.uuid < '7' ELSE e.uuid >= '7' END");
+    let linked = exploits::candidates();
     let own = own_names(Source::makes_candidates).map(|names| {
         format!("SELECT cve_id FROM kevctl_observation WHERE source IN ({names}) AND NOT is_denial")
     });
@@ -34,9 +33,9 @@ pub(super) static CANDIDATES: LazyLock<String> = LazyLock::new(|| {
     let others = Vec::from_iter(others.chain(own)).join(") UNION (");
     // OFFSET keeps the pattern from being tried on every source row.
     format!(
-        r#"SELECT cve FROM (({linked}) UNION SELECT * FROM (({others})) others WHERE $1 OFFSET 0) sourced (cve)
+        r#"SELECT cve FROM (({linked}) UNION ({others}) OFFSET 0) sourced (cve)
            WHERE cve ~ '^CVE-[0-9]{{4}}-[0-9]{{4,}}$'
-           UNION SELECT "cveID" FROM "Kev" WHERE source = 'vulnetix' AND $1"#
+           UNION SELECT "cveID" FROM "Kev" WHERE source = 'vulnetix'"#
     )
 });
 
