@@ -9,29 +9,29 @@ export KEVCTL_POSTGRES_BIN ?= $(CARGO_TARGET_DIR)/postgres/bin
 VENV := $(CARGO_TARGET_DIR)/venv
 PYTHON := $(VENV)/bin/python
 KEVCTL := $(CARGO_TARGET_DIR)/$(PROFILE)/kevctl
-DEMO := $(PYTHON) -m local.demo $(if $(FEEDS),--feeds "$(FEEDS)")
+DEMO := -m local.demo $(if $(FEEDS),--feeds "$(FEEDS)")
 OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test \
 	AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:9 KEVCTL_FEED_MIRROR=http://127.0.0.1:9
 RELEASE = kevctl-$(shell cargo pkgid -p kevctl | sed 's/.*@//')-$(shell rustc --print host-tuple)
 STACK ?= kevctl
 
-.PHONY: help run demo demo-aws invoke test test-real test-zips lint simulate fuzz bench dist build deploy binaries ready
+.PHONY: help run demo demo-aws invoke test test-real test-zips lint simulate fuzz bench dist build deploy binaries kevctl ready
 .NOTPARALLEL:
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 run: ## Download the public feeds, and print the real catalogue
-	$(MAKE) PROFILE=release ready
+	$(MAKE) PROFILE=release kevctl
 	"$(CARGO_TARGET_DIR)/release/kevctl" update || [ $$? = 3 ]
 	"$(CARGO_TARGET_DIR)/release/kevctl" kev list --sort seen --limit 25
 	"$(CARGO_TARGET_DIR)/release/kevctl" health
 
-demo: ready ## Import the made-up sample (or FEEDS=dir), run both jobs, print the catalogue and check a scan
-	@$(DEMO)
+demo: kevctl ## Import the made-up sample (or FEEDS=dir), run both jobs, print the catalogue and check a scan
+	@python3 $(DEMO)
 
 demo-aws: ready ## The same through the deployed functions, on an emulated AWS. HOLD=1 ends in a shell
-	@$(DEMO) --aws $(if $(HOLD),--hold)
+	@$(PYTHON) $(DEMO) --aws $(if $(HOLD),--hold)
 
 invoke: ready $(VENV)/infra-requirements-lambda ## Give each file in events/ (or EVENT=file) to its function, with cargo-lambda
 	@$(PYTHON) -m local.invoke $(EVENT)
@@ -84,7 +84,11 @@ deploy: $(VENV)/infra-requirements ## Deploy: CODE_BUCKET=name PARAMETERS="Datab
 	$(PYTHON) infra/deploy.py --stack "$(STACK)" --code-bucket "$(CODE_BUCKET)" --zips "$(CARGO_TARGET_DIR)/lambda" \
 		$(if $(DATABASE_CA),--database-ca "$(DATABASE_CA)") $(PARAMETERS)
 
-ready: binaries $(VENV)/infra-requirements
+ready: binaries kevctl $(VENV)/infra-requirements
+
+# With the whole workspace's features, so that `make test` can reuse the dependencies.
+kevctl:
+	cargo build --workspace --locked --bin kevctl $(if $(filter release,$(PROFILE)),--release)
 	@infra/install-postgres.sh "$(KEVCTL)" "$(CARGO_TARGET_DIR)/postgres"
 
 # The tests are built with the programs, so that both use one build of each dependency.

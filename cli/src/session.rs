@@ -14,8 +14,8 @@ use sqlx::{Connection, PgPool};
 use crate::output::Output;
 
 /// The most shards at a time, and two more for the ledger. Connections are opened only as needed.
-pub(crate) const MOST_SHARDS_AT_ONCE: u32 = 64;
-const CONNECTIONS: u32 = MOST_SHARDS_AT_ONCE + 2;
+pub(crate) const MAX_CONCURRENT_SHARDS: u32 = 64;
+const CONNECTIONS: u32 = MAX_CONCURRENT_SHARDS + 2;
 
 /// Long enough for a server to restart.
 const MAX_OUTAGE: Duration = Duration::from_secs(20);

@@ -16,9 +16,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from local.emulator import emulator
 from local.processes import BINARIES, SAMPLE, TARGET, isolated, wait_for
-from local.stack import Stack
 
 KEVCTL = BINARIES / "kevctl"
 AMBER = 3
@@ -59,14 +57,7 @@ def in_one_process(database_url: str, feeds: Path | None) -> None:
     started = time.monotonic()
     show(env, "import", "--dir", feeds or os.path.relpath(SAMPLE / "feeds"))
     print(f"Imported in {time.monotonic() - started:.1f} s.")
-    if feeds:
-        show(env, "relink", "run")
-    else:
-        with emulator() as aws:
-            aws.client("s3").create_bucket(Bucket="bodies")
-            aws.upload(SAMPLE / "bodies", "bodies")
-            with_bucket = isolated(aws.endpoint, DATABASE_URL=database_url, S3_BUCKET_NAME="bodies")
-            show(with_bucket, "relink", "run")
+    show(env, "relink", "run", *([] if feeds else ["--bodies", os.path.relpath(SAMPLE / "bodies")]))
     show(env, "review", "list", "--limit", "5")
     show(env, "kev", "run")
     if not feeds:
@@ -76,6 +67,10 @@ def in_one_process(database_url: str, feeds: Path | None) -> None:
 
 
 def on_the_emulator(database_url: str, feeds: Path | None, hold: bool) -> None:
+    # Here, so that the plain demo needs no Python package.
+    from local.emulator import emulator
+    from local.stack import Stack
+
     env = isolated(DATABASE_URL=database_url)
     show(env, "import", "--dir", feeds or os.path.relpath(SAMPLE / "feeds"))
     with emulator() as aws:

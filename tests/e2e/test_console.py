@@ -231,12 +231,13 @@ def test_a_failing_bucket_is_named_and_links_nothing(db, browser, fault, said):
     links = db.sql('SELECT count(*) FROM "ExploitCVE"')
     message = {"messageId": "m", "body": json.dumps({"job": "relink", "runId": run, "shard": 0})}
     with function("worker", env) as worker:
-        failures = worker.invoke({"Records": [message]})["batchItemFailures"]
+        worker.invoke({"Records": [message]})
     bucket.is_over.set()
     unreadable = db.sql(
         """SELECT 1 FROM "AdminReview" WHERE "qaChecks" #>> '{body,state}' = 'unreadable'"""
     )
-    assert bool(unreadable) == (fault == "cuts") != bool(failures)
+    failed = db.sql("SELECT 1 FROM kevctl_shard WHERE last_error LIKE '%bucket cannot be read%'")
+    assert (bool(unreadable), bool(failed)) == (fault == "cuts", fault != "cuts")
     assert db.sql('SELECT count(*) FROM "ExploitCVE"') == links
 
 

@@ -123,9 +123,14 @@ def test_the_endpoint_and_the_sync_are_off_until_they_are_turned_on(stack):
     assert state(stack) == ("ENABLED", 1)
 
 
-def test_a_public_api_has_a_bounded_number_of_instances(stack):
-    found = stack.aws.client("lambda").get_function_concurrency(FunctionName=stack.resource("Api"))
-    assert found["ReservedConcurrentExecutions"] == 10
+def test_a_public_api_has_a_bounded_number_of_instances(expansion):
+    # The emulator does not apply this setting.
+    limit = of_type(expansion, "Lambda::Function")["Api"]["ReservedConcurrentExecutions"]
+    assert limit["Fn::If"][0] == "LimitsApi" and limit["Fn::If"][1] in (
+        "10",
+        10,
+        {"Ref": "ApiConcurrency"},
+    )
 
 
 def test_the_dashboard_is_json(stack):

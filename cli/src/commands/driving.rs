@@ -9,7 +9,7 @@ use crate::{
     exit::Exit,
     interrupt::Interrupt,
     output::{Output, Page},
-    session::MOST_SHARDS_AT_ONCE,
+    session::MAX_CONCURRENT_SHARDS,
 };
 
 /// One for each core, as Postgres often shares them, and within what any server can spare.
@@ -23,16 +23,16 @@ pub(super) trait Describe {
     fn describe(&self, page: &mut Page);
 }
 
-/// Parses a count from 1 to `MOST`.
-pub(super) fn up_to<const MOST: u32>(text: &str) -> Result<NonZeroUsize, String> {
+/// Parses a count from 1 to `MAX`.
+pub(super) fn up_to<const MAX: u32>(text: &str) -> Result<NonZeroUsize, String> {
     text.parse()
         .ok()
-        .filter(|count: &NonZeroUsize| count.get() <= MOST as usize)
-        .ok_or(format!("it must be from 1 to {MOST}"))
+        .filter(|count: &NonZeroUsize| count.get() <= MAX as usize)
+        .ok_or(format!("it must be from 1 to {MAX}"))
 }
 
 pub(super) fn shards_at_once(text: &str) -> Result<NonZeroUsize, String> {
-    up_to::<MOST_SHARDS_AT_ONCE>(text)
+    up_to::<MAX_CONCURRENT_SHARDS>(text)
 }
 
 /// The progress bar lasts as long as what this returns.

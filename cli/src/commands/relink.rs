@@ -91,7 +91,7 @@ impl Describe for RelinkDetails {
             ("no longer cited", (self.uncited > 0).then(|| self.uncited.to_string())),
             ("recovered", Some(self.recovered.to_string())),
             ("queued for review", Some(self.queued.to_string())),
-            ("ids reserved", Some(self.minted.to_string())),
+            ("ids reserved", Some(self.reserved.to_string())),
             ("reviews retired", Some(self.retired.to_string())),
             ("bodies", Some(bodies)),
             ("cursor", self.cursor.clone()),

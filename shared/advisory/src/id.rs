@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Serialize;
 
 const FIRST_CVE_YEAR: i32 = 1999;
-const LONGEST_ID: usize = 100;
+const MAX_ID_LENGTH: usize = 100;
 
 static CVE_SPELLING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(?:(?:CVE|CAN)[ _:-]*)+([0-9]{4})[ _-]+([0-9]+)\.?$").expect("a valid pattern")
@@ -133,7 +133,7 @@ impl AdvisoryId {
         let is_well_formed = if id.starts_with("GHSA") {
             GHSA.is_match(&id)
         } else {
-            id.len() <= LONGEST_ID
+            id.len() <= MAX_ID_LENGTH
                 && OTHER_SCHEME.is_match(&id)
                 && id.contains(|c: char| c.is_ascii_digit())
         };

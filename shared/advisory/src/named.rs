@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{AdvisoryId, IdError, Year, normalise};
 
 /// Enough to recognise a piece of garbage by.
-const LONGEST_QUOTE: usize = 120;
+const MAX_QUOTE_CHARS: usize = 120;
 
 /// What a record names, sorted and without repeats.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,7 +45,7 @@ impl NamedIds {
                 Ok(id) => drop(named.plausible.insert(id)),
                 Err(why) => {
                     let shown = normalise(&spelling.as_ref().replace('\0', ""));
-                    let shown: String = shown.chars().take(LONGEST_QUOTE).collect();
+                    let shown: String = shown.chars().take(MAX_QUOTE_CHARS).collect();
                     if !shown.is_empty() {
                         named.refused.insert(shown.trim_end().to_owned(), why);
                     }

@@ -12,7 +12,7 @@ pub fn acts_on_display(character: char) -> bool {
 
 /// The address, if it is one that is safe to offer as a link: http or https, and no other.
 pub fn web_address(text: &str) -> Option<url::Url> {
-    const LONGEST: usize = 2000;
-    let url = url::Url::parse(text).ok().filter(|_| text.len() <= LONGEST)?;
+    const MAX_CHARS: usize = 2000;
+    let url = url::Url::parse(text).ok().filter(|_| text.len() <= MAX_CHARS)?;
     matches!(url.scheme(), "http" | "https").then_some(url)
 }

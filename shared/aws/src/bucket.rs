@@ -1,10 +1,10 @@
 //! The S3 bucket: exploit bodies are read from it, and the archive and quarantine written to it.
 
-use std::env;
+use std::{env, path::Path};
 
 use async_trait::async_trait;
-use aws_sdk_s3::{Client, config::Builder, error::ProvideErrorMetadata};
-use fanout::{Archive, BoxError, StoredObject};
+use aws_sdk_s3::{Client, config::Builder, error::ProvideErrorMetadata, primitives::ByteStream};
+use fanout::{Archive, BoxError};
 use relink::{BodyReader, BodyStore};
 
 use crate::Aws;
@@ -59,10 +59,10 @@ impl BodyStore for Bucket {
 
 #[async_trait]
 impl Archive for Bucket {
-    async fn put(&self, StoredObject { key, json }: &StoredObject) -> Result<(), BoxError> {
+    async fn put(&self, key: &str, file: &Path) -> Result<(), BoxError> {
         let request =
             self.client.put_object().bucket(&self.name).key(key).content_type("application/json");
-        request.body(json.clone().into_bytes().into()).send().await?;
+        request.body(ByteStream::from_path(file).await?).send().await?;
         Ok(())
     }
 }

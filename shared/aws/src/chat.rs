@@ -3,9 +3,9 @@
 use fanout::{Notice, Tone};
 use serde_json::{Value, json};
 
-const LONGEST_SUBJECT: usize = 99;
-const LONGEST_TITLE: usize = 250;
-const LONGEST_DESCRIPTION: usize = 8000;
+const MAX_SUBJECT_LENGTH: usize = 99;
+const MAX_TITLE_LENGTH: usize = 250;
+const MAX_DESCRIPTION_LENGTH: usize = 8000;
 
 /// SNS takes only printable ASCII here.
 pub(crate) fn subject(notice: &Notice) -> String {
@@ -13,7 +13,7 @@ pub(crate) fn subject(notice: &Notice) -> String {
     subject
         .chars()
         .map(|c| if c.is_ascii_graphic() { c } else { ' ' })
-        .take(LONGEST_SUBJECT)
+        .take(MAX_SUBJECT_LENGTH)
         .collect()
 }
 
@@ -34,8 +34,8 @@ pub(crate) fn body(notice: &Notice) -> Value {
         "source": "custom",
         "content": {
             "textType": "client-markdown",
-            "title": capped(format!("{icon} kevctl {}", inert(&notice.title)), LONGEST_TITLE),
-            "description": capped(lines.join("\n"), LONGEST_DESCRIPTION),
+            "title": capped(format!("{icon} kevctl {}", inert(&notice.title)), MAX_TITLE_LENGTH),
+            "description": capped(lines.join("\n"), MAX_DESCRIPTION_LENGTH),
         },
         "metadata": metadata,
     })

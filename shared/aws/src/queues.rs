@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use aws_sdk_sqs::{Client, types::SendMessageBatchRequestEntry};
+use backon::{ExponentialBuilder, RetryableWithContext};
 use fanout::{BoxError, FinaliseMessage, Queue, ShardMessage};
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -11,11 +12,11 @@ use crate::Aws;
 
 const ENTRIES_PER_BATCH: usize = 10;
 const BATCHES_AT_ONCE: usize = 8;
-const TRIES: u32 = 4;
+const MAX_RETRIES: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
 #[error("SQS did not take {count} messages: {why}")]
-struct NotTaken {
+struct Unsent {
     count: usize,
     why: String,
 }
@@ -46,28 +47,30 @@ impl Queues {
         let entry = |(id, body): (usize, &String)| {
             SendMessageBatchRequestEntry::builder().id(id.to_string()).message_body(body).build()
         };
-        let mut unsent = bodies.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
-        let mut tries = 0;
-        loop {
-            let answer = self
-                .client
-                .send_message_batch()
-                .queue_url(url)
-                .set_entries(Some(unsent.clone()))
-                .send()
-                .await?;
-            unsent.retain(|entry| answer.successful().iter().all(|sent| sent.id() != entry.id()));
-            tries += 1;
-            if unsent.is_empty() {
-                return Ok(());
-            } else if tries == TRIES {
-                let why = answer.failed().first().map_or("no reason given", |failure| {
-                    failure.message().unwrap_or(failure.code())
-                });
-                return Err(NotTaken { count: unsent.len(), why: why.to_owned() }.into());
-            }
-            tokio::time::sleep(Duration::from_millis(25 << tries)).await;
-        }
+        let entries = bodies.iter().enumerate().map(entry).collect::<Result<Vec<_>, _>>()?;
+        let attempt = async |mut unsent: Vec<SendMessageBatchRequestEntry>| {
+            let request =
+                self.client.send_message_batch().queue_url(url).set_entries(Some(unsent.clone()));
+            let result = request.send().await.map_err(BoxError::from).and_then(|answer| {
+                unsent
+                    .retain(|entry| answer.successful().iter().all(|sent| sent.id() != entry.id()));
+                let why = answer
+                    .failed()
+                    .first()
+                    .map_or("no reason given", |it| it.message().unwrap_or(it.code()));
+                if unsent.is_empty() {
+                    Ok(())
+                } else {
+                    Err(Unsent { count: unsent.len(), why: why.to_owned() }.into())
+                }
+            });
+            (unsent, result)
+        };
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(50))
+            .with_max_times(MAX_RETRIES);
+        let retried = (|unsent| attempt(unsent)).retry(backoff).context(entries);
+        retried.when(|error: &BoxError| error.is::<Unsent>()).await.1
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-const LONGEST_TITLE: usize = 220;
+const MAX_TITLE_LENGTH: usize = 220;
 
 /// Schemes whose codes are stripped from the front of a title. The list is closed because product
 /// names look the same: "DIR-859 command injection".
@@ -50,7 +50,7 @@ fn trim_end(text: &str) -> &str {
 }
 
 fn capped(title: &str) -> String {
-    let mut cuts = title.char_indices().map(|(at, _)| at).skip(LONGEST_TITLE - 1);
+    let mut cuts = title.char_indices().map(|(at, _)| at).skip(MAX_TITLE_LENGTH - 1);
     let (Some(room), Some(just_past)) = (cuts.next(), cuts.next()) else { return title.to_owned() };
     let word_end = title[..just_past].rfind(' ').unwrap_or(room);
     format!("{}…", trim_end(&title[..word_end]))
@@ -146,7 +146,7 @@ mod tests {
         #[test]
         fn any_text_gives_one_short_tidy_line(text in "(CVE-2020-1234|\\[|\\]|[ .,:\n\t-]|e\\.g\\.|\\PC{1,30}){0,40}") {
             if let Some(title) = clean(first_sentence(&text)) {
-                prop_assert!((1..=LONGEST_TITLE).contains(&title.chars().count()));
+                prop_assert!((1..=MAX_TITLE_LENGTH).contains(&title.chars().count()));
                 prop_assert!(!title.contains("  ") && !title.contains(char::is_control));
                 prop_assert_eq!(trim_end(title.trim_start()), title.as_str());
             }

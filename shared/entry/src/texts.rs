@@ -12,7 +12,7 @@ use crate::placeholder::real_value;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Texts {
-    pub(crate) records: Vec<Record>,
+    pub(crate) records: Vec<AdvisoryRecord>,
     pub(crate) bounty_titles: Vec<String>,
     pub(crate) references: Vec<Reference>,
     pub(crate) snort_messages: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Texts {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Record {
+pub(crate) struct AdvisoryRecord {
     pub(crate) source: String,
     pub(crate) title: Option<String>,
     pub(crate) vendor: Option<String>,

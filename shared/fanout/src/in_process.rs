@@ -9,6 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
+use backon::Retryable;
 use tokio::task::JoinSet;
 
 use crate::{
@@ -159,14 +160,14 @@ impl<J: Job> Runner<J> {
     }
 }
 
+/// Each attempt is told whether it is the last.
 async fn with_retries<T, E, Attempt: Future<Output = Result<T, E>>>(
     attempt: impl Fn(bool) -> Attempt,
 ) -> Result<T, E> {
-    for delay in RETRY_DELAYS {
-        if let Ok(done) = attempt(false).await {
-            return Ok(done);
-        }
-        tokio::time::sleep(delay).await;
-    }
-    attempt(true).await
+    let mut attempts = 0;
+    let counted = || {
+        attempts += 1;
+        attempt(attempts > RETRY_DELAYS.len())
+    };
+    counted.retry(RETRY_DELAYS.into_iter()).await
 }

@@ -65,7 +65,7 @@ pub trait Job: Send + Sync + 'static {
         transaction: &mut PgConnection,
         run: &Run<Self::Settings>,
         closing: Closing<Self::Outcome>,
-    ) -> Result<Report<Self::Details>, BoxError>;
+    ) -> Result<JobReport<Self::Details>, BoxError>;
 }
 
 /// The run being planned.
@@ -161,7 +161,7 @@ pub struct Closing<Outcome> {
 }
 
 /// A job's account of a run.
-pub struct Report<Details> {
+pub struct JobReport<Details> {
     /// For the summary.
     pub details: Details,
     /// The `SummaryLog` row's value.

@@ -19,11 +19,11 @@ pub use error::{BoxError, RunError};
 pub use handlers::{Delivery, Scheduled, Trigger, Worked};
 pub use in_process::{InProcess, Progress};
 pub use job::{
-    Applied, Closing, Ending, Job, Plan, Planned, Planning, Report, Shortfall, StoredObject,
+    Applied, Closing, Ending, Job, JobReport, Plan, Planned, Planning, Shortfall, StoredObject,
 };
 pub use message::{FinaliseMessage, ShardMessage};
 pub use notice::{Notice, NoticeEvent, Tone};
-pub use outbox::unsent;
+pub use outbox::{append_to_object, unsent};
 pub use ports::{Archive, Clock, Notifier, Queue};
 pub use run::{Run, RunId, RunState};
 pub use runner::{Runner, Timing};

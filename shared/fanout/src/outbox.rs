@@ -1,8 +1,12 @@
 //! Announcements and archive objects: written with the change that they report, sent afterwards,
 //! and at least once.
 
+use std::io::Write;
+
 use chrono::{DateTime, TimeDelta, Utc};
+use futures::TryStreamExt;
 use sqlx::{PgConnection, PgExecutor};
+use tempfile::NamedTempFile;
 
 use crate::{BoxError, Job, Notice, NoticeEvent, RunError, RunId, Runner, StoredObject, Tone};
 
@@ -62,6 +66,18 @@ pub(crate) async fn add_object(
     add(transaction, run, &object.key, Channel::Object, &object.json, now).await
 }
 
+/// Adds text to the end of an object that the run's report will name.
+pub async fn append_to_object(
+    transaction: &mut PgConnection,
+    run: RunId,
+    key: &str,
+    text: &str,
+) -> sqlx::Result<()> {
+    let append =
+        sqlx::query("INSERT INTO kevctl_outbox_part (run_id, key, text) VALUES ($1, $2, $3)");
+    append.bind(run).bind(key).bind(text).execute(transaction).await.map(drop)
+}
+
 async fn add(
     executor: impl PgExecutor<'_>,
     run: RunId,
@@ -107,7 +123,7 @@ impl<J: Job> Runner<J> {
                     notifier.publish(&serde_json::from_str(&payload)?).await
                 }
                 (Channel::Object, _, Some(archive)) => {
-                    archive.put(&StoredObject { key: occasion, json: payload }).await
+                    archive.put(&occasion, self.assemble(id, &payload).await?.path()).await
                 }
                 _ => return Ok(()),
             };
@@ -121,13 +137,31 @@ impl<J: Job> Runner<J> {
                 .await?;
                 return Err(error);
             }
-            sqlx::query("UPDATE kevctl_outbox SET sent_at = $2, payload = NULL, last_error = NULL WHERE id = $1")
+            sqlx::query(
+                "WITH sent AS (UPDATE kevctl_outbox SET sent_at = $2, payload = NULL, last_error = NULL WHERE id = $1 RETURNING run_id, occasion)
+                 DELETE FROM kevctl_outbox_part part USING sent WHERE part.run_id = sent.run_id AND key = occasion",
+            )
                 .bind(id)
                 .bind(self.now())
                 .execute(&self.pool)
                 .await?;
         }
         Ok(())
+    }
+
+    /// An object's payload and its parts, in a temporary file.
+    async fn assemble(&self, id: i64, payload: &str) -> Result<NamedTempFile, BoxError> {
+        let mut file = NamedTempFile::new()?;
+        file.write_all(payload.as_bytes())?;
+        let mut parts = sqlx::query_scalar::<_, String>(
+            "SELECT text FROM kevctl_outbox_part WHERE (run_id, key) = (SELECT run_id, occasion FROM kevctl_outbox WHERE id = $1) ORDER BY number",
+        )
+        .bind(id)
+        .fetch(&self.pool);
+        while let Some(part) = parts.try_next().await? {
+            file.write_all(part.as_bytes())?;
+        }
+        Ok(file)
     }
 
     async fn lease_next(&self, channel: Channel) -> sqlx::Result<Option<(i64, String, String)>> {

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use std::path::Path;
+
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 
-use crate::{BoxError, FinaliseMessage, Notice, ShardMessage, StoredObject};
+use crate::{BoxError, FinaliseMessage, Notice, ShardMessage};
 
 /// Tells the time. Every time in the ledger comes from here, never from the database.
 pub type Clock = Arc<dyn Fn() -> DateTime<Utc> + Send + Sync>;
@@ -30,6 +32,6 @@ pub trait Notifier: Send + Sync {
 /// Keeps what a run leaves behind.
 #[async_trait]
 pub trait Archive: Send + Sync {
-    /// Stores one object, replacing any with its key.
-    async fn put(&self, object: &StoredObject) -> Result<(), BoxError>;
+    /// Stores a file of JSON, replacing any object with its key.
+    async fn put(&self, key: &str, file: &Path) -> Result<(), BoxError>;
 }

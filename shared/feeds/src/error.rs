@@ -1,6 +1,6 @@
 //! Why a whole file was not imported. In every case the database is as it was.
 
-use files::Refusal;
+use files::FileError;
 
 use crate::Kind;
 
@@ -19,7 +19,7 @@ pub struct ImportError {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] FileError),
     #[error("the database did not take it")]
     Database(#[from] sqlx::Error),
     #[error("its reader stopped")]

@@ -8,17 +8,17 @@ use sqlx::{PgConnection, PgPool};
 use tokio::sync::mpsc;
 
 use crate::{
-    ImportError, Input, Kind, Origin, Refusal, UnreadableRecord, Withdrawal,
+    FileError, ImportError, Input, Kind, Origin, UnreadableRecord, Withdrawal,
     error::Failure,
     load::{
-        self, Context, Record,
+        self, Context, FeedRecord,
         whole_list::{self, Finished},
     },
     parse::with_parser,
     read::{Batch, Sink, Tally},
 };
 
-type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), Refusal>;
+type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), FileError>;
 
 /// How to import.
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +109,7 @@ pub fn check(kind: Kind, input: &Input, now: DateTime<Utc>) -> Result<Imported, 
 }
 
 /// The import of all that one origin has, a file or a page at a time.
-pub struct WholeImport {
+pub struct SnapshotImport {
     context: Context,
     origin: Origin,
     /// The keys of the records that it has.
@@ -117,7 +117,7 @@ pub struct WholeImport {
     unreadable: usize,
 }
 
-impl WholeImport {
+impl SnapshotImport {
     /// With nothing seen yet.
     pub fn new(kind: Kind, origin: Origin, ImportOptions { force, now }: ImportOptions) -> Self {
         Self { context: Context { kind, now, force }, origin, seen: HashSet::new(), unreadable: 0 }
@@ -146,7 +146,7 @@ impl WholeImport {
     }
 
     /// The parser only tells the type of the records.
-    async fn withdraw<R: Record>(
+    async fn withdraw<R: FeedRecord>(
         &self,
         transaction: &mut PgConnection,
         _: Parser<R>,
@@ -178,7 +178,7 @@ impl Import<'_> {
         imported.map_err(|cause| ImportError { kind, input: name, cause })
     }
 
-    async fn parse_and_store<R: Record>(
+    async fn parse_and_store<R: FeedRecord>(
         self,
         input: Input,
         parse: Parser<R>,

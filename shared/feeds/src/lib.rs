@@ -13,8 +13,8 @@ mod repair;
 
 pub use discover::{DiscoverError, inputs_in_directory, inputs_of_kind};
 pub use error::ImportError;
-pub use files::Refusal;
-pub use import::{ImportOptions, Imported, WholeImport, check, import};
+pub use files::FileError;
+pub use import::{ImportOptions, Imported, SnapshotImport, check, import};
 pub use load::{
     count_stored,
     vanished::{Origin, Withdrawal},

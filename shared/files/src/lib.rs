@@ -1,11 +1,11 @@
 //! Text, CSV and XML as people save them. All of it streams.
 
-mod refusal;
+mod error;
 mod table;
 mod text;
 mod xml;
 
-pub use refusal::Refusal;
+pub use error::FileError;
 pub use table::{Headings, Table};
 pub use text::{BadBytes, text};
 pub use xml::{Element, Xml};

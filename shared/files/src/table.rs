@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 
 use csv::{ByteRecord, ReaderBuilder, StringRecord};
 
-use crate::Refusal;
+use crate::FileError;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const HEADER_WITHIN_BYTES: u64 = 64 * 1024;
@@ -61,7 +61,7 @@ impl<'a> Table<'a> {
     pub fn open(
         mut reader: impl Read + 'a,
         is_header: impl Fn(&Headings) -> bool,
-    ) -> Result<Option<Self>, Refusal> {
+    ) -> Result<Option<Self>, FileError> {
         let mut head = Vec::new();
         reader.by_ref().take(HEADER_WITHIN_BYTES).read_to_end(&mut head)?;
         let mut start = 0;
@@ -91,12 +91,14 @@ impl<'a> Table<'a> {
     }
 
     /// The next row that is neither empty nor the header again, with its line.
-    pub fn next_row(&mut self) -> Result<Option<(u64, StringRecord)>, Refusal> {
+    pub fn next_row(&mut self) -> Result<Option<(u64, StringRecord)>, FileError> {
         let mut bytes = ByteRecord::new();
         while self.csv.read_byte_record(&mut bytes).map_err(into_refusal)? {
             let line = self.lines_above + bytes.position().map_or(0, csv::Position::line);
             let mut cells = StringRecord::from_byte_record(bytes.clone()).map_err(|_| {
-                Refusal::Malformed(format!("line {line} is not UTF-8: save the file as CSV UTF-8"))
+                FileError::Malformed(format!(
+                    "line {line} is not UTF-8: save the file as CSV UTF-8"
+                ))
             })?;
             if let Some(last) = cells
                 .iter()
@@ -109,7 +111,7 @@ impl<'a> Table<'a> {
                 cells.push_field(&last);
                 let is_short = cells.len() < self.headings.width();
                 if is_quote_open || is_short && !cells.as_slice().trim().is_empty() {
-                    return Err(Refusal::CutShort(format!(
+                    return Err(FileError::CutShort(format!(
                         "it stops in the middle of the row at line {line}"
                     )));
                 }
@@ -130,9 +132,9 @@ fn csv_reader<Source: Read>(separator: u8, source: Source) -> csv::Reader<Source
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(source)
 }
 
-fn into_refusal(error: csv::Error) -> Refusal {
+fn into_refusal(error: csv::Error) -> FileError {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error.into(),
-        other => Refusal::Malformed(format!("{other:?}")),
+        other => FileError::Malformed(format!("{other:?}")),
     }
 }

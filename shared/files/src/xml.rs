@@ -8,7 +8,7 @@ use quick_xml::{
     events::{BytesRef, BytesStart, Event},
 };
 
-use crate::Refusal;
+use crate::FileError;
 
 const MAX_DEPTH: usize = 64;
 
@@ -57,7 +57,7 @@ pub struct Xml<R> {
 
 impl<R: BufRead> Xml<R> {
     /// Reads up to the root element.
-    pub fn open(source: R) -> Result<Self, Refusal> {
+    pub fn open(source: R) -> Result<Self, FileError> {
         let (mut reader, mut buffer) = (Reader::from_reader(source), Vec::new());
         reader.config_mut().expand_empty_elements = true;
         loop {
@@ -69,11 +69,11 @@ impl<R: BufRead> Xml<R> {
                 }
                 Ok(Event::DocType(declaration)) if declaration.contains("<!ENTITY") => {
                     let why = "its DOCTYPE declares entities, which are never expanded";
-                    return Err(Refusal::Malformed(why.to_owned()));
+                    return Err(FileError::Malformed(why.to_owned()));
                 }
                 Err(error @ quick_xml::Error::Io(_)) => return Err(refusal(error)),
                 Ok(Event::Eof) | Err(_) => {
-                    return Err(Refusal::WrongKind("it is not XML".to_owned()));
+                    return Err(FileError::WrongKind("it is not XML".to_owned()));
                 }
                 Ok(_) => {}
             }
@@ -91,7 +91,7 @@ impl<R: BufRead> Xml<R> {
         &mut self,
         wanted: &[&'static str],
         kept: &[&'static str],
-    ) -> Result<Option<Element>, Refusal> {
+    ) -> Result<Option<Element>, FileError> {
         let mut open = Vec::<Element>::new();
         let mut skipped = 0;
         loop {
@@ -100,7 +100,7 @@ impl<R: BufRead> Xml<R> {
             match (event, open.last_mut().filter(|_| skipped == 0)) {
                 (Event::Start(_), _) if self.depth == MAX_DEPTH => {
                     let why = format!("it nests past the limit of {MAX_DEPTH} elements");
-                    return Err(Refusal::Malformed(why));
+                    return Err(FileError::Malformed(why));
                 }
                 (Event::Start(start), _) => {
                     self.depth += 1;
@@ -129,7 +129,7 @@ impl<R: BufRead> Xml<R> {
                 (Event::Eof, _) if self.depth == 0 => return Ok(None),
                 (Event::Eof, _) => {
                     let why = "its XML stops before the document ends";
-                    return Err(Refusal::CutShort(why.to_owned()));
+                    return Err(FileError::CutShort(why.to_owned()));
                 }
                 _ => {}
             }
@@ -137,7 +137,7 @@ impl<R: BufRead> Xml<R> {
     }
 }
 
-fn element(name: &'static str, start: &BytesStart) -> Result<Element, Refusal> {
+fn element(name: &'static str, start: &BytesStart) -> Result<Element, FileError> {
     let attributes = start.attributes().map(|attribute| {
         let attribute = attribute?;
         let value = attribute.normalized_value(XmlVersion::Implicit1_0)?;
@@ -152,11 +152,11 @@ fn character(reference: &BytesRef) -> Option<char> {
     reference.resolve_char_ref().ok().flatten().or_else(named)
 }
 
-fn refusal(error: quick_xml::Error) -> Refusal {
+fn refusal(error: quick_xml::Error) -> FileError {
     match error {
         quick_xml::Error::Io(error) => io::Error::new(error.kind(), error.to_string()).into(),
-        quick_xml::Error::Syntax(error) => Refusal::CutShort(error.to_string()),
-        _ => Refusal::Malformed(error.to_string()),
+        quick_xml::Error::Syntax(error) => FileError::CutShort(error.to_string()),
+        _ => FileError::Malformed(error.to_string()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sync::{Patience, Publishers, SYNCED, Token, Url};
+use sync::{Publishers, RetryPolicy, SYNCED, Token, Url};
 
 use crate::{
     LazyAws,
@@ -11,7 +11,7 @@ use crate::{
 
 const TOKEN: &str = "VULNCHECK_API_TOKEN";
 
-pub(crate) fn from_env() -> Result<(Publishers, Patience), SettingError> {
+pub(crate) fn from_env() -> Result<(Publishers, RetryPolicy), SettingError> {
     let mut publishers = Publishers {
         mirror: address("KEVCTL_FEED_MIRROR")?,
         contact: settings::text("KEVCTL_CONTACT"),
@@ -26,11 +26,12 @@ pub(crate) fn from_env() -> Result<(Publishers, Patience), SettingError> {
         let name = format!("KEVCTL_FEED_URL_{kind}").to_uppercase().replace('-', "_");
         publishers.overrides.extend(address(&name)?.map(|url| (kind, url)));
     }
-    let mut patience = Patience::default();
-    let stall: Option<std::num::NonZeroU16> =
+    let mut retry_policy = RetryPolicy::default();
+    let read_timeout: Option<std::num::NonZeroU16> =
         settings::parsed("KEVCTL_FEED_TIMEOUT_SECONDS", "a number of seconds")?;
-    patience.stall = stall.map_or(patience.stall, |s| Duration::from_secs(s.get().into()));
-    Ok((publishers, patience))
+    retry_policy.read_timeout =
+        read_timeout.map_or(retry_policy.read_timeout, |s| Duration::from_secs(s.get().into()));
+    Ok((publishers, retry_policy))
 }
 
 fn address(name: &str) -> Result<Option<Url>, SettingError> {

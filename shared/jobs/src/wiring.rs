@@ -62,11 +62,11 @@ impl Jobs {
             outputs.webhook = Some(Arc::new(Webhook::new(&address)?));
         }
         outputs.archive = aws.bucket().await.map(|bucket| bucket as _);
-        let (publishers, patience) = crate::publishers::from_env()?;
+        let (publishers, retry_policy) = crate::publishers::from_env()?;
         let pool = database.primary().clone();
         Ok(Self {
             feeds: outputs.runner(
-                SyncJob { pool, publishers, patience, progress: Default::default() },
+                SyncJob { pool, publishers, retry_policy, progress: Default::default() },
                 database,
             ),
             kev: outputs.runner(KevJob::new(database.clone()), database),

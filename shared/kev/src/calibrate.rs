@@ -140,12 +140,12 @@ pub async fn calibrate(pool: &PgPool, now: DateTime<Utc>) -> sqlx::Result<Calibr
     });
     let evidence = store::evidence::read(&mut snapshot, &cves, depth, now).await?;
     let ids = Vec::from_iter(cves.iter().map(String::as_str));
-    let standings = store::entries::standings(&mut snapshot, &ids).await?;
+    let states = store::entries::states(&mut snapshot, &ids).await?;
     snapshot.commit().await?;
 
     let all = Vec::from_iter(evidence.into_iter().map(|evidence| {
-        let standing = &standings[&evidence.cve];
-        let can_be_listed = !standing.has_authority && !standing.is_suppressed;
+        let state = &states[&evidence.cve];
+        let can_be_listed = !state.has_authority && !state.is_suppressed;
         Candidate { readings: Readings::of(&evidence, &policy, now), evidence, can_be_listed }
     }));
     let trial = Trial { all: &all, policy: &policy, now };

@@ -23,7 +23,7 @@ const NOT_IN_ADDRESS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
 
 /// Lambda's limit on an answer, less room for its headers.
-const LARGEST_ANSWER: usize = 6_200_000;
+const MAX_RESPONSE_BYTES: usize = 6_200_000;
 
 /// Answers API Gateway's version 2 events until the process is stopped.
 pub async fn api() -> ExitCode {
@@ -73,9 +73,9 @@ async fn fitted(response: Response) -> Response {
     let fits = |bytes: &[u8]| {
         let escapes = bytes.iter().filter(|&&byte| byte < b' ' || b"\"\\".contains(&byte)).count();
         let as_text = if str::from_utf8(bytes).is_ok() { bytes.len() + escapes } else { 0 };
-        as_text.max(bytes.len().div_ceil(3) * 4) <= LARGEST_ANSWER
+        as_text.max(bytes.len().div_ceil(3) * 4) <= MAX_RESPONSE_BYTES
     };
-    match to_bytes(body, LARGEST_ANSWER).await {
+    match to_bytes(body, MAX_RESPONSE_BYTES).await {
         Ok(bytes) if fits(&bytes) => Response::from_parts(head, bytes.into()),
         _ => web::too_large(),
     }

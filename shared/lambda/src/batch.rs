@@ -8,19 +8,19 @@ use serde::de::DeserializeOwned;
 
 /// Kept back to record a failure and answer, so that the messages already done are not redelivered.
 const CLOSING_TIME: Duration = Duration::from_secs(3);
-const LONGEST_INVOCATION: Duration = Duration::from_secs(900);
+const MAX_INVOCATION_TIME: Duration = Duration::from_secs(900);
 
 /// Handles each message in turn. Those that cannot be read, that fail, or that there is no time
 /// for are reported, so that SQS tries them again and in the end moves them to the DLQ.
 pub(crate) async fn process<Message: DeserializeOwned>(
     batch: SqsEvent,
     deadline: SystemTime,
-    most_receives: u32,
+    max_receives: u32,
     handle: impl AsyncFn(Message, Delivery) -> Result<(), BoxError>,
 ) -> SqsBatchResponse {
     // cargo-lambda sends the time allowed where Lambda sends a date.
     let deadline = match deadline.duration_since(SystemTime::UNIX_EPOCH) {
-        Ok(allowed) if allowed <= LONGEST_INVOCATION => SystemTime::now() + allowed,
+        Ok(allowed) if allowed <= MAX_INVOCATION_TIME => SystemTime::now() + allowed,
         _ => deadline,
     };
     let mut response = SqsBatchResponse::default();
@@ -31,7 +31,7 @@ pub(crate) async fn process<Message: DeserializeOwned>(
             .saturating_sub(CLOSING_TIME);
         let receives =
             record.attributes.get("ApproximateReceiveCount").and_then(|count| count.parse().ok());
-        let delivery = Delivery { is_last_try: receives.unwrap_or(1) >= most_receives, time_limit };
+        let delivery = Delivery { is_last_try: receives.unwrap_or(1) >= max_receives, time_limit };
         let handled = match serde_json::from_str(record.body.as_deref().unwrap_or_default()) {
             Err(error) => Err(error.into()),
             Ok(_) if time_limit.is_zero() => Err("the invocation has no time left".into()),
@@ -77,7 +77,7 @@ mod tests {
     #[tokio::test]
     async fn a_bad_or_failing_message_fails_alone() {
         let (failures, handled) =
-            failures_and_handled(SystemTime::now() + LONGEST_INVOCATION).await;
+            failures_and_handled(SystemTime::now() + MAX_INVOCATION_TIME).await;
         assert_eq!(failures, ["b", "c"]);
         assert_eq!(handled, [(1, false), (0, false), (2, true)]);
     }

@@ -18,7 +18,7 @@ use crate::{
     start::{self, Purpose, run},
 };
 
-const DEFAULT_MOST_RECEIVES: u32 = 5;
+const DEFAULT_MAX_RECEIVES: u32 = 5;
 
 /// What every invocation shares.
 pub struct Function {
@@ -28,7 +28,7 @@ pub struct Function {
     queues: Queues,
     /// The job whose queues those are. Unset, as when run locally, it serves any.
     own_job: Option<JobName>,
-    most_receives: u32,
+    max_receives: u32,
 }
 
 impl Function {
@@ -46,8 +46,8 @@ impl Function {
             jobs: Jobs::from_env(&database, &aws, Default::default()).await?,
             queues: aws.queues().await?,
             own_job: settings::parsed("KEVCTL_JOB", "kev, relink or feeds")?,
-            most_receives: settings::parsed("MAX_RECEIVE_COUNT", "a number")?
-                .unwrap_or(DEFAULT_MOST_RECEIVES),
+            max_receives: settings::parsed("MAX_RECEIVE_COUNT", "a number")?
+                .unwrap_or(DEFAULT_MAX_RECEIVES),
             aws,
             database,
         })
@@ -85,7 +85,7 @@ impl Function {
                 .await);
             self.diagnosed(worked).await.map(drop)
         };
-        Ok(batch::process(batch, invocation.context.deadline(), self.most_receives, work).await)
+        Ok(batch::process(batch, invocation.context.deadline(), self.max_receives, work).await)
     }
 
     /// Finalises the runs in a batch, or does the timer's round.
@@ -110,7 +110,7 @@ impl Function {
                     batch::process(
                         batch,
                         invocation.context.deadline(),
-                        self.most_receives,
+                        self.max_receives,
                         finalise
                     )
                     .await

@@ -16,7 +16,7 @@ use crate::{
     scan::{Scan, scan},
 };
 
-const LARGEST_BODY: u64 = 16 << 20;
+const MAX_BODY_BYTES: u64 = 16 << 20;
 
 /// Nearly every body is smaller than this. The others are read only a few at a time.
 const ORDINARY_BODY: u64 = 128 << 10;
@@ -98,13 +98,13 @@ impl Fetcher {
             return Ok(Fetched::Scanned(examine(&body)));
         }
         let _turn = self.large_bodies.acquire().await;
-        reader.take(LARGEST_BODY + 1 - ORDINARY_BODY).read_to_end(&mut body).await?;
+        reader.take(MAX_BODY_BYTES + 1 - ORDINARY_BODY).read_to_end(&mut body).await?;
         Ok(Fetched::Scanned(tokio::task::spawn_blocking(move || examine(&body)).await?))
     }
 }
 
 fn examine(body: &[u8]) -> ScannedBody {
-    if body.len() as u64 > LARGEST_BODY {
+    if body.len() as u64 > MAX_BODY_BYTES {
         // Reading stopped in mid-line, perhaps in the middle of an id.
         let whole_lines = body.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
         return ScannedBody {

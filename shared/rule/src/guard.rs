@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ReasonCounts, Tier};
 
 /// A reason that fewer entries carry than this can halve by chance.
-const FEWEST_WATCHED: usize = 10;
+const MIN_WATCHED: usize = 10;
 
 /// Prunes this close together are judged as one, or a list could lose 40% a day for ever.
 pub const PRUNE_WINDOW: TimeDelta = TimeDelta::days(7);
@@ -30,7 +30,7 @@ impl Baseline {
             self.sources.difference(&now.sources).map(|source| format!("{source} is empty"));
         let halved = self.reasons.iter().filter_map(|(reason, &before)| {
             let after = now.reasons.get(reason).copied().unwrap_or(0);
-            (reason.tier() != Tier::D && before >= FEWEST_WATCHED && after * 2 < before)
+            (reason.tier() != Tier::D && before >= MIN_WATCHED && after * 2 < before)
                 .then(|| format!("{reason} fell from {before} entries to {after}"))
         });
         emptied.chain(halved).collect()
@@ -54,7 +54,7 @@ pub struct PruneFacts<'a> {
 
 /// Why nothing is deleted.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
-pub enum Refusal {
+pub enum PruneRefusal {
     /// Not even the override lifts this.
     #[strum(to_string = "nothing would be kept")]
     NothingKept,
@@ -77,7 +77,7 @@ pub enum Refusal {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PruneDecision {
     /// Set when there are stale entries and they must stay.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<PruneRefusal>,
     /// Whether this run's evidence becomes the baseline. During an outage it does not, so that the
     /// second day is refused like the first.
     pub replaces_baseline: bool,
@@ -91,13 +91,13 @@ pub fn decide_prune(
     let refusal = if stale == 0 {
         None
     } else if kept == 0 {
-        Some(Refusal::NothingKept)
+        Some(PruneRefusal::NothingKept)
     } else if overridden {
         None
     } else if kept * 2 < served {
-        Some(Refusal::UnderHalfKept { kept, served })
+        Some(PruneRefusal::UnderHalfKept { kept, served })
     } else if !collapses.is_empty() {
-        Some(Refusal::Collapsed(collapses.join("; ")))
+        Some(PruneRefusal::Collapsed(collapses.join("; ")))
     } else {
         None
     };

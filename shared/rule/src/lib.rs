@@ -19,7 +19,7 @@ mod verdict;
 mod words;
 
 pub use dates::{DAY, PossibleDates, midnight};
-pub use guard::{Baseline, PRUNE_WINDOW, PruneDecision, PruneFacts, Refusal, decide_prune};
+pub use guard::{Baseline, PRUNE_WINDOW, PruneDecision, PruneFacts, PruneRefusal, decide_prune};
 pub use missing::{Missing, Need, missing};
 pub use observation::{Evidence, Observation};
 pub use policy::{DueDays, Policy, PolicyError, Threshold, Thresholds};

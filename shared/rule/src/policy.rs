@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Relays, Source};
 
-const LONGEST_DUE_WINDOW: u32 = 365;
+const MAX_DUE_DAYS: u32 = 365;
 
 /// Why a policy file was refused.
 #[derive(Debug, thiserror::Error)]
@@ -14,7 +14,7 @@ pub enum PolicyError {
     Unreadable(#[from] toml::de::Error),
     /// A value that the rule cannot mean.
     #[error("`{key}` {must}")]
-    Senseless {
+    Invalid {
         /// The key.
         key: &'static str,
         /// What its value has to be.
@@ -169,7 +169,7 @@ impl Policy {
                 "must be from 1 to `due_days.direct`",
             ),
             ("due_days.direct", due.direct <= due.other, "must be at most `due_days.other`"),
-            ("due_days.other", due.other <= LONGEST_DUE_WINDOW, "must be at most 365"),
+            ("due_days.other", due.other <= MAX_DUE_DAYS, "must be at most 365"),
             (
                 "relays",
                 self.relays.iter().all(|row| {
@@ -184,7 +184,7 @@ impl Policy {
             ),
         ];
         match checks.into_iter().find(|(_, holds, _)| !holds) {
-            Some((key, _, must)) => Err(PolicyError::Senseless { key, must }),
+            Some((key, _, must)) => Err(PolicyError::Invalid { key, must }),
             None => Ok(()),
         }
     }

@@ -5,7 +5,7 @@ use std::{
     ops::Deref,
 };
 
-use files::Refusal;
+use files::FileError;
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeOwned, IgnoredAny},
@@ -106,8 +106,8 @@ pub(crate) fn read_array(
 fn parse<T: DeserializeOwned>(text: BufReader<impl Read>) -> Result<T, ReportError> {
     serde_json::from_reader(text).map_err(|error| match error.classify() {
         Category::Io => io::Error::from(error).into(),
-        Category::Eof => Refusal::CutShort("its JSON stops before its end".to_owned()).into(),
-        Category::Syntax => Refusal::Malformed(error.to_string()).into(),
+        Category::Eof => FileError::CutShort("its JSON stops before its end".to_owned()).into(),
+        Category::Syntax => FileError::Malformed(error.to_string()).into(),
         Category::Data => ReportError::Unrecognised(format!(
             "it is JSON of another kind ({:.200})",
             error.to_string()

@@ -15,7 +15,7 @@ mod trivy;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use advisory::Year;
-use files::{BadBytes, Refusal, Xml};
+use files::{BadBytes, FileError, Xml};
 use report::Collector;
 pub use report::{Finding, Format, Place, Report};
 
@@ -38,7 +38,7 @@ pub enum ReportError {
     Unusable(String),
     /// It is broken.
     #[error(transparent)]
-    Refused(#[from] Refusal),
+    Refused(#[from] FileError),
 }
 
 impl From<io::Error> for ReportError {
@@ -74,7 +74,7 @@ pub fn read(stored: impl BufRead, year: Year) -> Result<Report, ReportError> {
 
 fn read_xml(text: impl BufRead, found: &mut Collector) -> Result<Format, ReportError> {
     let mut xml = Xml::open(text).map_err(|refusal| match refusal {
-        Refusal::WrongKind(why) => ReportError::Unrecognised(why),
+        FileError::WrongKind(why) => ReportError::Unrecognised(why),
         other => other.into(),
     })?;
     match xml.root() {

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use files::{Headings, Refusal, Table};
+use files::{FileError, Headings, Table};
 
 use crate::{Collector, Format, Place, ReportError, report::listed_ids};
 
@@ -101,7 +101,7 @@ pub(crate) fn read(text: impl Read, found: &mut Collector) -> Result<Format, Rep
         } else if headings.is_ragged(&cells) {
             let (cells, header) = (cells.len(), headings.width());
             let why = format!("line {line} has {cells} cells, and the header {header}");
-            return Err(Refusal::Malformed(why).into());
+            return Err(FileError::Malformed(why).into());
         }
         let [host, test, output, state] = columns.each_ref().map(|positions| {
             positions.iter().map(|&at| cells[at].trim()).find(|cell| !cell.is_empty()).unwrap_or("")

@@ -11,7 +11,7 @@ pub(crate) enum SyncError {
     #[error(transparent)]
     Import(#[from] feeds::ImportError),
     #[error("cannot read all of {address}")]
-    Archive { address: String, source: feeds::Refusal },
+    Archive { address: String, source: feeds::FileError },
     /// It answered, but not as its documentation says.
     #[error("{address} {what}")]
     Answer { address: String, what: String },

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use backon::{ExponentialBuilder, Retryable};
 use chrono::{DateTime, Utc};
 use futures::{Stream, stream};
 use reqwest::{
@@ -21,25 +22,25 @@ use crate::{
     publishers,
 };
 
-const TRIES: u32 = 4;
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
-const LONGEST_DOWNLOAD: Duration = Duration::from_secs(600);
+const MAX_RETRIES: usize = 3;
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(120);
+const MAX_DOWNLOAD_TIME: Duration = Duration::from_secs(600);
 
 /// Ten times the largest file, and within a function's temporary storage.
-const LARGEST_MIB: u64 = 400;
+const MAX_DOWNLOAD_MIB: u64 = 400;
 
-/// How long to bear with a server.
+/// How long to wait for a server, and between tries.
 #[derive(Clone, Copy, Debug)]
-pub struct Patience {
+pub struct RetryPolicy {
     /// Silence for this long fails a try.
-    pub stall: Duration,
+    pub read_timeout: Duration,
     /// The wait before the second try, which doubles for each after it.
-    pub first_wait: Duration,
+    pub first_delay: Duration,
 }
 
-impl Default for Patience {
+impl Default for RetryPolicy {
     fn default() -> Self {
-        Self { stall: Duration::from_secs(60), first_wait: Duration::from_secs(1) }
+        Self { read_timeout: Duration::from_secs(60), first_delay: Duration::from_secs(1) }
     }
 }
 
@@ -59,7 +60,7 @@ impl Validators {
 
 pub(crate) struct Download {
     pub(crate) file: TempPath,
-    /// Fit to show.
+    /// Without its password or query.
     pub(crate) address: String,
     pub(crate) validators: Validators,
 }
@@ -79,21 +80,21 @@ impl Download {
 #[derive(Clone)]
 pub(crate) struct Http {
     client: Client,
-    first_wait: Duration,
+    first_delay: Duration,
     /// Held while pausing, so that requests made at once still keep their distance.
     turn: Arc<Mutex<()>>,
 }
 
 impl Http {
-    pub(crate) fn new(patience: Patience, contact: Option<&str>) -> reqwest::Result<Self> {
+    pub(crate) fn new(retry_policy: RetryPolicy, contact: Option<&str>) -> reqwest::Result<Self> {
         let contact = contact.map(|contact| format!(" ({contact})")).unwrap_or_default();
         let client = Client::builder()
             .user_agent(format!("kevctl/{}{contact}", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(patience.stall)
-            .read_timeout(patience.stall)
-            .timeout(LONGEST_DOWNLOAD)
+            .connect_timeout(retry_policy.read_timeout)
+            .read_timeout(retry_policy.read_timeout)
+            .timeout(MAX_DOWNLOAD_TIME)
             .build()?;
-        Ok(Self { client, first_wait: patience.first_wait, turn: Arc::default() })
+        Ok(Self { client, first_delay: retry_policy.first_delay, turn: Arc::default() })
     }
 
     /// Nothing, if it has not changed since it gave these validators.
@@ -128,15 +129,15 @@ impl Http {
         prepare: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Download, SyncError> {
         let (file, validators) =
-            self.try_often(url, || download(prepare(self.client.get(url.clone())))).await?;
-        Ok(Download { file, address: fit_to_show(url), validators })
+            self.with_retries(url, || download(prepare(self.client.get(url.clone())))).await?;
+        Ok(Download { file, address: redacted(url), validators })
     }
 
     /// Begins a download that is read as it arrives. The file at the address must never change.
     pub(crate) async fn stream(self, url: Url) -> Result<Body, SyncError> {
         let response = self.ask_from(&url, 0).await?;
         Ok(Body {
-            address: fit_to_show(&url),
+            address: redacted(&url),
             length: response.content_length(),
             http: self,
             url,
@@ -147,7 +148,7 @@ impl Http {
     }
 
     async fn ask_from(&self, url: &Url, start: u64) -> Result<Response, SyncError> {
-        self.try_often(url, || {
+        self.with_retries(url, || {
             let request = self.client.get(url.clone()).header(header::ACCEPT_ENCODING, "identity");
             answer(
                 if start > 0 {
@@ -161,39 +162,44 @@ impl Http {
         .await
     }
 
-    async fn try_often<T, Attempt: Future<Output = Result<T, DownloadError>>>(
+    async fn with_retries<T, Attempt: Future<Output = Result<T, DownloadError>>>(
         &self,
         url: &Url,
         attempt: impl Fn() -> Attempt,
     ) -> Result<T, SyncError> {
-        let mut tries = 0;
-        let source = loop {
+        let paced = || async {
             self.wait(publishers::pause(url)).await;
-            let failure = match attempt().await {
-                Ok(done) => return Ok(done),
-                Err(failure) => failure,
-            };
-            let asked = match failure {
-                DownloadError::Status(status, Some(wait)) if wait > LONGEST_WAIT => {
-                    break DownloadError::AskedToWait(status, wait.as_secs());
+            attempt().await.map_err(|failure| match failure {
+                DownloadError::Status(status, Some(wait)) if wait > MAX_RETRY_AFTER => {
+                    DownloadError::AskedToWait(status, wait.as_secs())
                 }
-                DownloadError::Status(status, wait) if may_pass(status) => wait,
-                DownloadError::Transport(_) => None,
-                _ => break failure,
-            };
-            tries += 1;
-            if tries == TRIES {
-                break failure;
-            }
-            self.wait(asked.unwrap_or(self.first_wait * 2u32.pow(tries - 1))).await;
+                other => other,
+            })
         };
-        Err(SyncError::Download { address: fit_to_show(url), source })
+        let http = self.clone();
+        paced
+            .retry(
+                ExponentialBuilder::new()
+                    .with_min_delay(self.first_delay)
+                    .with_max_times(MAX_RETRIES),
+            )
+            .sleep(move |length| {
+                let http = http.clone();
+                async move { http.wait(length).await }
+            })
+            .when(is_retryable)
+            .adjust(|failure, delay| match failure {
+                DownloadError::Status(_, Some(retry_after)) => delay.and(Some(*retry_after)),
+                _ => delay,
+            })
+            .await
+            .map_err(|source| SyncError::Download { address: redacted(url), source })
     }
 
     async fn wait(&self, length: Duration) {
         let until = tokio::time::Instant::now() + length;
         let _turn = self.turn.lock().await;
-        if length >= self.first_wait {
+        if length >= self.first_delay {
             // Requests that were refused together share one long wait.
             tokio::time::sleep_until(until).await;
         } else if !length.is_zero() {
@@ -235,7 +241,7 @@ impl Body {
                             return Ok(Some((chunk.slice(known..), body)));
                         }
                     }
-                    Err(error) if tries + 1 == TRIES => {
+                    Err(error) if tries == MAX_RETRIES => {
                         return Err(broken(SyncError::Download {
                             address: body.address,
                             source: error.into(),
@@ -258,7 +264,7 @@ impl Body {
 }
 
 /// An address of the user's own may hold a password or a key.
-fn fit_to_show(url: &Url) -> String {
+fn redacted(url: &Url) -> String {
     format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
@@ -271,9 +277,14 @@ async fn answer(request: RequestBuilder, may_be_a_part: bool) -> Result<Response
     }
 }
 
-fn may_pass(status: StatusCode) -> bool {
-    status.is_server_error()
-        || [StatusCode::TOO_MANY_REQUESTS, StatusCode::REQUEST_TIMEOUT].contains(&status)
+fn is_retryable(failure: &DownloadError) -> bool {
+    match failure {
+        DownloadError::Status(status, _) => {
+            status.is_server_error()
+                || [StatusCode::TOO_MANY_REQUESTS, StatusCode::REQUEST_TIMEOUT].contains(status)
+        }
+        other => matches!(other, DownloadError::Transport(_)),
+    }
 }
 
 async fn download(request: RequestBuilder) -> Result<(TempPath, Validators), DownloadError> {
@@ -284,8 +295,8 @@ async fn download(request: RequestBuilder) -> Result<(TempPath, Validators), Dow
     let (mut file, mut size) = (tempfile::NamedTempFile::new()?, 0);
     while let Some(chunk) = response.chunk().await? {
         size += chunk.len() as u64;
-        if size > LARGEST_MIB << 20 {
-            return Err(DownloadError::TooLarge(LARGEST_MIB));
+        if size > MAX_DOWNLOAD_MIB << 20 {
+            return Err(DownloadError::TooLarge(MAX_DOWNLOAD_MIB));
         }
         file.write_all(&chunk)?;
     }

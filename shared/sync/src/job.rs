@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
-use fanout::{Applied, BoxError, Closing, Job, Plan, Planned, Planning, Report, Run};
+use fanout::{Applied, BoxError, Closing, Job, JobReport, Plan, Planned, Planning, Run};
 use feeds::Kind;
 use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use sqlx::{PgConnection, PgPool};
 use tokio::sync::watch;
 
 use crate::{
-    Patience, Publishers, SYNCED, bookmarks,
+    Publishers, RetryPolicy, SYNCED, bookmarks,
     error::SyncError,
     http::Http,
     session::Session,
@@ -85,20 +85,21 @@ pub struct SyncJob {
     pub pool: PgPool,
     /// Where the feeds are.
     pub publishers: Publishers,
-    /// How long to bear with them.
-    pub patience: Patience,
+    /// How long to wait for them.
+    pub retry_policy: RetryPolicy,
     /// Told how many bytes of the whole CVE list have arrived, and of how many.
     pub progress: watch::Sender<(u64, u64)>,
 }
 
 impl SyncJob {
     async fn sync(&self, run: &Run<Settings>, synced: &mut Synced) -> Result<(), SyncError> {
-        let (Self { pool, publishers, patience, progress }, kind) = (self, synced.kind);
+        let (Self { pool, publishers, retry_policy, progress }, kind) = (self, synced.kind);
         let setup =
             |error: &(dyn std::error::Error + 'static)| SyncError::Setup(database::describe(error));
         let address =
             publishers.address(kind).ok_or_else(|| SyncError::Setup(no_download(kind)))?;
-        let http = Http::new(*patience, publishers.contact.as_deref()).map_err(|e| setup(&e))?;
+        let http =
+            Http::new(*retry_policy, publishers.contact.as_deref()).map_err(|e| setup(&e))?;
         let session = &mut Session {
             pool,
             http,
@@ -233,7 +234,7 @@ impl Job for SyncJob {
         _: &mut PgConnection,
         _: &Run<Settings>,
         closing: Closing<Vec<Synced>>,
-    ) -> Result<Report<SyncDetails>, BoxError> {
+    ) -> Result<JobReport<SyncDetails>, BoxError> {
         let feeds = closing.outcomes.concat();
         let warnings = Vec::from_iter(feeds.iter().flat_map(|feed| {
             let Synced { kind, unreadable, .. } = feed;
@@ -245,7 +246,7 @@ impl Job for SyncJob {
         }));
         let failed = feeds.iter().filter(|feed| feed.error.is_some()).count();
         let rows_changed = feeds.iter().map(|feed| feed.rows_changed).sum();
-        Ok(Report {
+        Ok(JobReport {
             value: feeds.len() - failed,
             lines: vec![format!(
                 "{} feeds, {failed} failed: {rows_changed} rows changed",

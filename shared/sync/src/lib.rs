@@ -12,7 +12,7 @@ mod session;
 mod sources;
 pub mod status;
 
-pub use http::Patience;
+pub use http::RetryPolicy;
 pub use job::{SyncDetails, SyncJob, SyncRequest, Synced};
 pub use publishers::{Publishers, SYNCED, Token};
 pub use reqwest::Url;

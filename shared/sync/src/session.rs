@@ -1,7 +1,7 @@
 //! One feed's sync: what its source works with, and the count of what it has done.
 
 use chrono::{DateTime, Utc};
-use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, WholeImport};
+use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, SnapshotImport};
 use reqwest::Url;
 use sqlx::PgPool;
 use tokio::sync::watch;
@@ -42,14 +42,18 @@ impl Session<'_> {
     }
 
     /// Begins the import of something that is downloaded whole.
-    pub(crate) fn begin(&self, name: &str, is_whole_feed: bool) -> WholeImport {
-        WholeImport::new(self.kind, Origin { name: name.to_owned(), is_whole_feed }, self.options())
+    pub(crate) fn begin(&self, name: &str, is_whole_feed: bool) -> SnapshotImport {
+        SnapshotImport::new(
+            self.kind,
+            Origin { name: name.to_owned(), is_whole_feed },
+            self.options(),
+        )
     }
 
     /// Imports one file or page of it.
     pub(crate) async fn import(
         &mut self,
-        whole: &mut WholeImport,
+        whole: &mut SnapshotImport,
         download: &Download,
     ) -> Result<Imported, SyncError> {
         let imported = whole.import(self.pool, Input::File(download.file.to_path_buf())).await;
@@ -57,7 +61,7 @@ impl Session<'_> {
     }
 
     /// Withdraws what it no longer has, and says whether nothing was held back.
-    pub(crate) async fn finish(&mut self, whole: WholeImport) -> Result<bool, SyncError> {
+    pub(crate) async fn finish(&mut self, whole: SnapshotImport) -> Result<bool, SyncError> {
         let withdrawal = whole.finish(self.pool).await?;
         self.synced.withdrawn += withdrawal.withdrawn;
         self.synced.rows_changed += withdrawal.rows_changed;

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use axum::{Router, http::StatusCode, middleware::from_fn};
+use axum::{Router, http::StatusCode};
 use jobs::{LazyAws, SetupError, settings};
 use relink::BodyStore;
 use sqlx::PgPool;
-use tower_http::{CompressionLevel, compression::CompressionLayer};
 use url::Url;
 
 use crate::{
@@ -63,8 +62,7 @@ impl App {
 
     /// Every route.
     pub fn router(self) -> Router {
-        let compression = CompressionLayer::new().quality(CompressionLevel::Fastest);
-        (api::routes().merge(pages::routes()).merge(assets::routes()))
+        let routes = (api::routes().merge(pages::routes()).merge(assets::routes()))
             .fallback(async || {
                 Failure::new(StatusCode::NOT_FOUND, "there is nothing at this address")
             })
@@ -73,12 +71,7 @@ impl App {
                     StatusCode::METHOD_NOT_ALLOWED,
                     "this address does not take that kind of request",
                 )
-            })
-            .layer(from_fn(layers::screen))
-            .layer(from_fn(layers::errors_as_pages))
-            .layer(from_fn(layers::revalidate))
-            .layer(from_fn(layers::secure))
-            .layer(compression)
-            .with_state(self)
+            });
+        layers::around(routes).with_state(self)
     }
 }

@@ -16,8 +16,8 @@ use subtle::ConstantTimeEq;
 
 use crate::{App, error::Failure, sessions};
 
-const SHORTEST_TOKEN: usize = 32;
-const LONGEST_NAME: usize = 100;
+const MIN_TOKEN_CHARS: usize = 32;
+const MAX_NAME_CHARS: usize = 100;
 const COOKIE: &str = "kevctl_session";
 const SESSION: TimeDelta = TimeDelta::hours(12);
 const CSRF_HEADER: &str = "x-csrf-token";
@@ -25,9 +25,9 @@ const CSRF_HEADER: &str = "x-csrf-token";
 /// Which entry is wrong, and never what it holds: a name may be half of a token.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
-    #[error("entry {0} is not name:token, with a name of 1 to {LONGEST_NAME} characters")]
+    #[error("entry {0} is not name:token, with a name of 1 to {MAX_NAME_CHARS} characters")]
     Shape(usize),
-    #[error("the token of entry {0} is under {SHORTEST_TOKEN} characters")]
+    #[error("the token of entry {0} is under {MIN_TOKEN_CHARS} characters")]
     Short(usize),
     #[error("the token of entry {0} is an earlier entry's too")]
     Shared(usize),
@@ -63,9 +63,9 @@ impl Reviewers {
         for (entry, number) in entries.zip(1..) {
             let (name, token) = entry.split_once(':').ok_or(TokenError::Shape(number))?;
             let (name, token) = (name.trim(), token.trim());
-            if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
+            if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
                 return Err(TokenError::Shape(number));
-            } else if token.chars().count() < SHORTEST_TOKEN {
+            } else if token.chars().count() < MIN_TOKEN_CHARS {
                 return Err(TokenError::Short(number));
             } else if reviewers.holder_of(token).is_some() {
                 return Err(TokenError::Shared(number));

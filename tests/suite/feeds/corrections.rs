@@ -1,6 +1,6 @@
 //! A publisher's correction takes effect, whatever the dates before it said.
 
-use feeds::{ImportOptions, Input, Kind, Origin, WholeImport, Withdrawal};
+use feeds::{ImportOptions, Input, Kind, Origin, SnapshotImport, Withdrawal};
 use serde_json::{Value, json};
 
 use super::{edited, sample};
@@ -12,7 +12,7 @@ use crate::support::{
 /// As the sync does with a feed that is one file.
 async fn download(db: &Db, kind: Kind, text: &str, force: bool) -> Withdrawal {
     let origin = Origin { name: "file".to_owned(), is_whole_feed: true };
-    let mut whole = WholeImport::new(kind, origin, ImportOptions { force, now: db.clock.now() });
+    let mut whole = SnapshotImport::new(kind, origin, ImportOptions { force, now: db.clock.now() });
     whole.import(db.pool(), Input::Bytes("download".into(), text.as_bytes().into())).await.unwrap();
     whole.finish(db.pool()).await.unwrap()
 }

@@ -108,9 +108,9 @@ async fn a_second_sweep_changes_nothing_and_downloads_nothing() {
         let before = db.rows_of(DECIDED).await;
         assert!(db.bodies.downloads.swap(0, SeqCst) > 0);
 
-        let RelinkDetails { relinked, recovered, queued, minted, retired, .. } =
+        let RelinkDetails { relinked, recovered, queued, reserved, retired, .. } =
             db.sweep().await.details;
-        assert_eq!([relinked, recovered, queued, minted, retired], [0; 5], "seed {seed}");
+        assert_eq!([relinked, recovered, queued, reserved, retired], [0; 5], "seed {seed}");
         assert_eq!(db.rows_of(DECIDED).await, before, "seed {seed}");
         assert_eq!(db.bodies.downloads.load(SeqCst), 0, "seed {seed}");
         db.discard().await;

@@ -25,8 +25,8 @@ async fn an_id_links_to_every_source_that_holds_it_however_it_was_stored() {
     {
         db.orphan(name, "nuclei", Some(garbage), None).await;
     }
-    let RelinkDetails { selected, relinked, minted, queued, .. } = db.sweep().await.details;
-    assert_eq!((selected, relinked, minted, queued), (5, 2, 2, 3));
+    let RelinkDetails { selected, relinked, reserved, queued, .. } = db.sweep().await.details;
+    assert_eq!((selected, relinked, reserved, queued), (5, 2, 2, 3));
     assert_eq!(
         db.links().await,
         [
@@ -133,7 +133,7 @@ async fn what_is_doubtful_is_only_suggested() {
         db.orphan(source, source, None, Some("# CVE: CVE-2026-1002")).await;
     }
     let details = db.sweep().await.details;
-    assert_eq!((details.queued, details.minted, details.bodies_fetched), (5, 0, 3));
+    assert_eq!((details.queued, details.reserved, details.bodies_fetched), (5, 0, 3));
     assert!(db.links().await.is_empty());
     assert_eq!(
         findings_of(&db, "rejected").await.suggestions[0].resolves_to[0].state,

@@ -273,7 +273,7 @@ async fn a_suggested_cve_is_reserved_and_a_rejected_or_unknown_one_needs_force()
     assert_eq!(db.links().await.len(), 3);
 }
 
-async fn show(db: &Db, uuid: &str) -> review::Item {
+async fn show(db: &Db, uuid: &str) -> review::ReviewItem {
     review::show(&mut db.pool().acquire().await.unwrap(), uuid, db.clock.now().into())
         .await
         .unwrap()

@@ -11,7 +11,7 @@ use std::{
 
 use async_trait::async_trait;
 use chrono::{DateTime, TimeDelta, Utc};
-use fanout::{Archive, BoxError, Notice, Notifier, StoredObject};
+use fanout::{Archive, BoxError, Notice, Notifier};
 use relink::{BodyReader, BodyStore};
 
 /// Stands still until it is moved.
@@ -73,9 +73,9 @@ impl Notifier for Outputs {
 
 #[async_trait]
 impl Archive for Outputs {
-    async fn put(&self, StoredObject { key, json }: &StoredObject) -> Result<(), BoxError> {
+    async fn put(&self, key: &str, file: &std::path::Path) -> Result<(), BoxError> {
         unless(&self.is_down)?;
-        self.objects.lock().unwrap().insert(key.clone(), json.clone());
+        self.objects.lock().unwrap().insert(key.to_owned(), std::fs::read_to_string(file)?);
         Ok(())
     }
 }

@@ -20,12 +20,12 @@ pub(crate) enum Kev {
     /// Evaluate every candidate, store those that qualify and prune those that no longer do
     Run(run::Run),
     #[command(flatten)]
-    Brief(Brief),
+    Simple(Simple),
 }
 
 /// The commands that are all or nothing, so that Ctrl-C can simply drop them.
 #[derive(Subcommand)]
-pub(crate) enum Brief {
+pub(crate) enum Simple {
     /// Print the catalogue, newest first
     List(list::Selection),
     /// Write the catalogue to standard output, in a format that other programs read
@@ -68,12 +68,12 @@ impl Kev {
     pub(super) async fn run(self, output: &Output, interrupt: Interrupt) -> anyhow::Result<Exit> {
         match self {
             Self::Run(run) => run.run(output, interrupt).await,
-            Self::Brief(brief) => interrupt.cancels(brief.run(output)).await,
+            Self::Simple(command) => interrupt.cancels(command.run(output)).await,
         }
     }
 }
 
-impl Brief {
+impl Simple {
     async fn run(self, output: &Output) -> anyhow::Result<Exit> {
         let session = Session::open(output).await?;
         let pool = session.pool();

@@ -4,7 +4,7 @@ use chrono::Utc;
 use clap::Args;
 use relink::{
     Findings, Suggestion,
-    review::{self, GcveBody, Item, QueueEntry},
+    review::{self, GcveBody, QueueEntry, ReviewItem},
 };
 use serde_json::json;
 use sqlx::PgPool;
@@ -90,7 +90,7 @@ pub(super) async fn show(pool: &PgPool, output: &Output, exploit: &str) -> anyho
     output.result(&item, |page| write_item(page, &item))
 }
 
-fn write_item(page: &mut Page, item: &Item) {
+fn write_item(page: &mut Page, item: &ReviewItem) {
     let words = |words: [&Option<String>; 3]| {
         Vec::from_iter(words.into_iter().flatten().map(String::as_str)).join(", ")
     };

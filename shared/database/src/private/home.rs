@@ -10,7 +10,7 @@ use std::{
 use nix::unistd::{Uid, User};
 
 /// A socket's whole path must fit in 104 bytes on macOS.
-const LONGEST_FOLDER: usize = 103 - "/postgres/.s.PGSQL.5432".len();
+const MAX_PATH_BYTES: usize = 103 - "/postgres/.s.PGSQL.5432".len();
 
 /// Keeps one process from starting the server while another stops it.
 pub(super) fn wait_for_turn(home: &Path) -> io::Result<File> {
@@ -32,9 +32,9 @@ pub(super) fn unprivileged_user() -> io::Result<Option<User>> {
 pub(super) fn prepare_home(home: &Path, runs_as: Option<&User>) -> io::Result<PathBuf> {
     fs::create_dir_all(home)?;
     let home = home.canonicalize()?;
-    if home.as_os_str().len() > LONGEST_FOLDER {
+    if home.as_os_str().len() > MAX_PATH_BYTES {
         return Err(io::Error::other(format!(
-            "a socket there needs a path of at most {LONGEST_FOLDER} bytes"
+            "a socket there needs a path of at most {MAX_PATH_BYTES} bytes"
         )));
     }
     let folder = home.join("postgres");

@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
-    Context, Record, changed_rows,
+    Context, FeedRecord, changed_rows,
     details::{self, Detail},
     observations::{self, NewObservation},
     revisions::Current,
@@ -60,7 +60,7 @@ impl Advisory {
     }
 }
 
-impl Record for CveRecord {
+impl FeedRecord for CveRecord {
     fn key(&self) -> &str {
         self.program.cve.as_str()
     }

@@ -6,7 +6,7 @@ use advisory::CveId;
 use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current, row_id};
+use super::{Context, FeedRecord, changed_rows, revisions::Current, row_id};
 
 /// One address, and the CVEs that CrowdSec saw it attack.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub(crate) struct Attacker {
     pub(crate) last_seen: Option<i64>,
 }
 
-impl Record for Attacker {
+impl FeedRecord for Attacker {
     fn key(&self) -> &str {
         &self.ip
     }

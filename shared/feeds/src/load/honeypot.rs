@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
-    Context, Record, changed_rows,
+    Context, FeedRecord, changed_rows,
     revisions::Current,
     vanished::{self, Gone},
 };
@@ -30,7 +30,7 @@ pub(crate) struct Observation {
     pub(crate) ransomware: Text,
 }
 
-impl Record for Observation {
+impl FeedRecord for Observation {
     fn key(&self) -> &str {
         &self.key
     }

@@ -6,7 +6,7 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current};
+use super::{Context, FeedRecord, changed_rows, revisions::Current};
 use crate::{Kind, read::Text};
 
 /// One entry of another catalogue.
@@ -54,7 +54,7 @@ pub(super) async fn upsert(
     )
 }
 
-impl Record for Listing {
+impl FeedRecord for Listing {
     const IS_NOTED: bool = false;
 
     fn key(&self) -> &str {

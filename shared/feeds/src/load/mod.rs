@@ -48,7 +48,7 @@ impl Context {
 }
 
 /// One record of a feed.
-pub(crate) trait Record: Sized + Send + Sync + 'static {
+pub(crate) trait FeedRecord: Sized + Send + Sync + 'static {
     /// How many numbers at the start of a revision are not times.
     const COUNTERS: usize = 0;
 

@@ -5,7 +5,7 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, changed_rows, revisions::Current, vanished::Gone};
+use super::{Context, FeedRecord, changed_rows, revisions::Current, vanished::Gone};
 use crate::read::Text;
 
 /// One record of a feed, as what it says of each CVE.
@@ -50,7 +50,7 @@ impl NewObservation {
     }
 }
 
-impl Record for Observed {
+impl FeedRecord for Observed {
     fn key(&self) -> &str {
         &self.key
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, Record, vanished::Origin};
+use super::{Context, FeedRecord, vanished::Origin};
 use crate::Kind;
 
 /// A record that is at least as new as any imported before.
@@ -71,7 +71,7 @@ pub(super) async fn forget(
 }
 
 /// A revision up to its first impossible time, after which it says nothing. Zero means none.
-fn believable<R: Record>(revision: &[i64], context: Context) -> &[i64] {
+fn believable<R: FeedRecord>(revision: &[i64], context: Context) -> &[i64] {
     let is_possible = |&(at, &time): &(usize, &i64)| {
         at < R::COUNTERS || time == 0 || context.possible().keep(time).is_some()
     };
@@ -79,14 +79,14 @@ fn believable<R: Record>(revision: &[i64], context: Context) -> &[i64] {
 }
 
 /// As far as both can be believed.
-fn is_older<R: Record>(this: &[i64], that: &[i64], context: Context) -> bool {
+fn is_older<R: FeedRecord>(this: &[i64], that: &[i64], context: Context) -> bool {
     let (this, that) = (believable::<R>(this, context), believable::<R>(that, context));
     let shared = this.len().min(that.len());
     this[..shared] < that[..shared]
 }
 
 /// Drops repeats and outdated records, notes the rest as imported, and counts the outdated.
-pub(crate) async fn keep_newest<R: Record>(
+pub(crate) async fn keep_newest<R: FeedRecord>(
     transaction: &mut PgConnection,
     records: Vec<R>,
     origin: Option<&Origin>,

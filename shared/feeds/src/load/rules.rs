@@ -7,7 +7,7 @@ use serde_json::json;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
-    Context, Record,
+    Context, FeedRecord,
     annotations::{self, Annotation},
     changed_rows,
     revisions::Current,
@@ -36,12 +36,12 @@ pub(crate) struct YaraRule {
     pub(crate) cves: BTreeSet<CveId>,
 }
 
-fn rule_id(rule: &impl Record, context: Context) -> String {
+fn rule_id(rule: &impl FeedRecord, context: Context) -> String {
     row_id(&[context.kind.into(), rule.key()])
 }
 
 /// Brings a table of (rule, CVE) pairs into line with each rule's parts, and annotates the rules that cite any.
-async fn store_citations<R: Record>(
+async fn store_citations<R: FeedRecord>(
     transaction: &mut PgConnection,
     (table, rule_column): (&'static str, &'static str),
     batch: &[Current<R>],
@@ -81,7 +81,7 @@ async fn store_citations<R: Record>(
     Ok(annotated + changed)
 }
 
-impl Record for SnortRule {
+impl FeedRecord for SnortRule {
     const COUNTERS: usize = 1;
 
     fn key(&self) -> &str {
@@ -142,7 +142,7 @@ impl Record for SnortRule {
     }
 }
 
-impl Record for YaraRule {
+impl FeedRecord for YaraRule {
     fn key(&self) -> &str {
         &self.key
     }

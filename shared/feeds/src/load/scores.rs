@@ -7,7 +7,7 @@ use chrono::DateTime;
 use sqlx::PgConnection;
 
 use super::{
-    Context, Record,
+    Context, FeedRecord,
     revisions::{self, Current, Noted},
     vanished::Withdrawal,
     whole_list::{Finished, WHOLE},
@@ -21,7 +21,7 @@ pub(crate) struct Score {
     pub(crate) percentile: f64,
 }
 
-impl Record for Score {
+impl FeedRecord for Score {
     const IS_NOTED: bool = false;
 
     fn key(&self) -> &str {
@@ -39,7 +39,7 @@ impl Record for Score {
              ON CONFLICT (cve_id) DO UPDATE SET score = excluded.score, percentile = excluded.percentile
              WHERE (e.score, e.percentile) <> (excluded.score, excluded.percentile)",
         )
-        .bind(Vec::from_iter(scores.clone().map(Record::key)))
+        .bind(Vec::from_iter(scores.clone().map(FeedRecord::key)))
         .bind(Vec::from_iter(scores.clone().map(|one| one.score)))
         .bind(Vec::from_iter(scores.map(|one| one.percentile)));
         Ok(upsert.execute(transaction).await?.rows_affected())

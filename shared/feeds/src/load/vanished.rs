@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use sqlx::PgConnection;
 
-use super::{Context, Record, revisions};
+use super::{Context, FeedRecord, revisions};
 
 /// So many may always go.
 const MAX_WITHDRAWN: usize = 10;
@@ -80,7 +80,7 @@ impl Withdrawal {
 }
 
 /// Withdraws each record of the origin that is not among those that it has now.
-pub(crate) async fn withdraw<R: Record>(
+pub(crate) async fn withdraw<R: FeedRecord>(
     transaction: &mut PgConnection,
     origin: &Origin,
     (seen, unreadable): (&HashSet<String>, usize),
@@ -103,7 +103,7 @@ pub(crate) async fn withdraw<R: Record>(
     Ok(withdrawal)
 }
 
-pub(super) async fn remove<R: Record>(
+pub(super) async fn remove<R: FeedRecord>(
     transaction: &mut PgConnection,
     gone: &[Gone],
     context: Context,

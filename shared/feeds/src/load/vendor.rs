@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
 use super::{
-    Context, Record, changed_rows,
+    Context, FeedRecord, changed_rows,
     revisions::Current,
     supplements,
     vanished::{self, Gone},
@@ -22,7 +22,7 @@ pub(crate) struct VendorAdvisory {
     pub(crate) revision: Vec<i64>,
 }
 
-impl Record for VendorAdvisory {
+impl FeedRecord for VendorAdvisory {
     const COUNTERS: usize = 1;
 
     fn key(&self) -> &str {

@@ -6,7 +6,7 @@ use advisory::CveId;
 use sqlx::PgConnection;
 
 use super::{
-    Context, Record,
+    Context, FeedRecord,
     advisories::{self, Advisory},
     changed_rows,
     details::Detail,
@@ -29,7 +29,7 @@ pub(crate) struct VulncheckEntry {
     pub(crate) cited: Observed,
 }
 
-impl Record for VulncheckEntry {
+impl FeedRecord for VulncheckEntry {
     fn key(&self) -> &str {
         self.listing.key()
     }

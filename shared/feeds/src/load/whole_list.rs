@@ -12,7 +12,7 @@ use super::{
     revisions::{self, Noted},
     vanished::Withdrawal,
 };
-use crate::{Refusal, error::Failure, read::Tally};
+use crate::{FileError, error::Failure, read::Tally};
 
 /// The key under which a whole catalogue's date is noted.
 pub(super) const WHOLE: &str = "";
@@ -40,7 +40,7 @@ pub(crate) async fn finish(
         let why = format!(
             "it says that it has {stated} entries, and has {entries}. Add --force if the count is wrong"
         );
-        return Err(Refusal::CutShort(why).into());
+        return Err(FileError::CutShort(why).into());
     }
     let stored: Vec<(String, i64)> =
         sqlx::query_as(r#"SELECT "cveID", "dateAdded"::bigint FROM "Kev" WHERE source = $1"#)

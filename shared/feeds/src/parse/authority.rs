@@ -6,7 +6,7 @@ use std::cell::{Cell, LazyCell, RefCell};
 use serde_json::{Map, Value};
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::listings::Listing,
     read::{
         Parsed, Reader, Release, Sink, Text,
@@ -32,7 +32,7 @@ pub(super) fn json(
     sink: &mut Sink<Listing>,
     date_fields: &[&str],
     convert: impl Fn(&Entry) -> Parsed<Listing>,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     let (now, has_own_field) = (sink.now, Cell::new(false));
     let order =
         LazyCell::new(|| date_order(input, date_fields, Sink::new(now, Box::new(|_| true))));
@@ -45,7 +45,7 @@ pub(super) fn json(
         })
     })?;
     if sink.tally.records > 0 && !has_own_field.get() {
-        return Err(Refusal::WrongKind(format!("no entry has a {}", date_fields[0])));
+        return Err(FileError::WrongKind(format!("no entry has a {}", date_fields[0])));
     }
     let field = |name| {
         text_of(envelope.get(name).and_then(|raw| serde_json::from_str(raw.get()).ok()).as_ref())

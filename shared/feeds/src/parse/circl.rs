@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::{annotations::Annotation, exploits::Exploit},
     read::{
         Sink, Text, date,
@@ -26,7 +26,7 @@ struct Sighting {
     author: Value,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), FileError> {
     let year = sink.year;
     json::records(input, sink, Layout::Under("data"), |sighting: Sighting| {
         let id = sighting.uuid.required("uuid")?.to_ascii_lowercase();

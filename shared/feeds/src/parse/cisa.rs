@@ -6,7 +6,7 @@ use advisory::Year;
 
 use super::authority::{self, Entry};
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::listings::{Listing, cwe_ids},
     read::{
         Parsed, Sink, Unreadable,
@@ -20,7 +20,7 @@ const COLUMNS: Columns = Columns {
     keeps_ragged_rows: true,
 };
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Listing>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Listing>) -> Result<(), FileError> {
     let year = sink.year;
     let mut reader = input.open(&sink.meter)?;
     if matches!(reader.fill_buf()?.trim_ascii_start().first(), Some(b'{' | b'[')) {

@@ -6,7 +6,7 @@ use advisory::CveId;
 use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::attackers::Attacker,
     read::{
         List, Sink, Text, Unreadable, date,
@@ -36,7 +36,7 @@ struct Classifications {
     false_positives: List<IgnoredAny>,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Attacker>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Attacker>) -> Result<(), FileError> {
     let year = sink.year;
     json::records(input, sink, Layout::Under("items"), |record: Cti| {
         let ip = record.ip.required("ip")?;

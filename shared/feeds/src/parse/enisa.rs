@@ -2,12 +2,12 @@
 
 use super::authority::{self, Entry};
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::listings::{Listing, cwe_ids},
     read::{Sink, Text, Unreadable},
 };
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Listing>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Listing>) -> Result<(), FileError> {
     let year = sink.year;
     authority::json(
         input,

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::scores::Score,
     read::{
         Release, Sink, Text, Unreadable, date,
@@ -14,7 +14,7 @@ use crate::{
 const COLUMNS: Columns =
     Columns { required: &["cve", "epss", "percentile"], dates: &[], keeps_ragged_rows: false };
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Score>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Score>) -> Result<(), FileError> {
     let (year, mut head) = (sink.year, Vec::new());
     input.open(&Default::default())?.read_until(b'\n', &mut head)?;
     let head = String::from_utf8_lossy(&head);

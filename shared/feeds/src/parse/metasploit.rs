@@ -4,7 +4,7 @@ use rule::platform::exploit_source;
 use serde::Deserialize;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::exploits::{Exploit, advisories_among},
     read::{
         List, Sink, Text, date,
@@ -25,7 +25,7 @@ struct Module {
     mod_time: Text,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), FileError> {
     let year = sink.year;
     json::records(input, sink, Layout::Values, |module: Module| {
         let id = module.fullname.required("fullname")?;

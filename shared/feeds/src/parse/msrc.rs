@@ -12,7 +12,7 @@ use regex::Regex;
 use rule::PossibleDates;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::vendor::VendorAdvisory,
     read::{Parsed, Sink, Text, Unreadable, date, number},
 };
@@ -53,10 +53,10 @@ struct Document {
     products: HashMap<String, Text>,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<VendorAdvisory>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<VendorAdvisory>) -> Result<(), FileError> {
     let mut xml = Xml::open(input.open(&sink.meter)?)?;
     if xml.root() != "cvrfdoc" {
-        return Err(Refusal::WrongKind("it is not a CVRF XML document".to_owned()));
+        return Err(FileError::WrongKind("it is not a CVRF XML document".to_owned()));
     }
     let (mut document, mut count) = (Document::default(), 0);
     while let Some(element) = xml.next(WANTED, KEPT)? {

@@ -8,13 +8,13 @@ use regex::Regex;
 use rule::platform::exploit_source;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::exploits::Exploit,
     read::{Sink, Text},
 };
 
 /// Twenty times the largest of Nmap's own. A script is held whole, as tokens many times its size.
-const LARGEST_MIB: u64 = 2;
+const MAX_DOWNLOAD_MIB: u64 = 2;
 
 /// The opening of a long bracket, a comment, a quoted string, a word, or any other character.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,19 +23,19 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a valid pattern")
 });
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), FileError> {
     let mut bytes = Vec::new();
-    if input.open(&sink.meter)?.take(LARGEST_MIB << 20).read_to_end(&mut bytes)? as u64
-        == LARGEST_MIB << 20
+    if input.open(&sink.meter)?.take(MAX_DOWNLOAD_MIB << 20).read_to_end(&mut bytes)? as u64
+        == MAX_DOWNLOAD_MIB << 20
     {
-        return Err(Refusal::WrongKind(format!(
-            "it reaches the limit of {LARGEST_MIB} MiB for a script"
+        return Err(FileError::WrongKind(format!(
+            "it reaches the limit of {MAX_DOWNLOAD_MIB} MiB for a script"
         )));
     }
     let source = String::from_utf8_lossy(&bytes);
     let (tokens, is_closed) = tokens(&source);
     if !tokens.windows(3).any(|three| three == ["categories", "=", "{"]) {
-        return Err(Refusal::WrongKind("it is not an Nmap script with categories".to_owned()));
+        return Err(FileError::WrongKind("it is not an Nmap script with categories".to_owned()));
     }
     let depth = tokens.iter().map(|&token| match token {
         "function" | "if" | "do" | "repeat" | "{" | "(" => 1,
@@ -46,7 +46,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refus
     let mut from_action = tokens.iter().skip_while(|&&token| token != "action");
     let has_action = from_action.any(|&token| token == "end" || token == ")");
     if !is_closed || depth.sum::<i64>() != 0 || !has_action {
-        return Err(Refusal::CutShort("its Lua does not come to an end".to_owned()));
+        return Err(FileError::CutShort("its Lua does not come to an end".to_owned()));
     }
 
     let file = input.file_name();

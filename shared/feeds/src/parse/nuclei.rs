@@ -5,7 +5,7 @@ use rule::platform::exploit_source;
 use serde::Deserialize;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::exploits::Exploit,
     read::{
         Sink, Text,
@@ -30,7 +30,7 @@ struct Info {
     name: Text,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), FileError> {
     let year = sink.year;
     json::records(input, sink, Layout::Under("templates"), |template: Template| {
         let (id, path) = (

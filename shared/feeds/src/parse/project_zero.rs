@@ -4,7 +4,7 @@ use advisory::NamedIds;
 use rule::platform::exploit_source;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::exploits::Exploit,
     read::{
         Sink, Text, Unreadable,
@@ -18,7 +18,7 @@ const COLUMNS: Columns = Columns {
     keeps_ragged_rows: false,
 };
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Exploit>) -> Result<(), FileError> {
     let year = sink.year;
     table::rows(input, input.open(&sink.meter)?, sink, COLUMNS, |row| {
         let cell = row.text("CVE");

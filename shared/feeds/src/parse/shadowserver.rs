@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::honeypot::Observation,
     read::{
         List, Parsed, Sink, Text, Unreadable, date,
@@ -62,7 +62,7 @@ struct Timestamps {
     last_seen_at: Text,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<Observation>) -> Result<(), FileError> {
     let now = sink.now;
     // The API's lines do not say which day they answer for. Taking today would let one file,
     // imported on seven days, pass for sustained attacks.

@@ -6,7 +6,7 @@ use advisory::{CveId, Year};
 use regex::Regex;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::{annotations::Annotation, rules::SnortRule},
     read::{Parsed, Sink, Text, Unreadable, date, lines},
 };
@@ -31,7 +31,7 @@ struct Unclosed {
     text: String,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<SnortRule>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<SnortRule>) -> Result<(), FileError> {
     let mut open: Option<Unclosed> = None;
     let mut is_last_line_ended = true;
     lines::for_each(input.open(&sink.meter)?, |line| {
@@ -74,13 +74,13 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<SnortRule>) -> Result<(), Ref
     })?;
     match open {
         Some(rule) if !rule.is_disabled || !is_last_line_ended && rule.text.contains("msg:") => {
-            Err(Refusal::CutShort(format!(
+            Err(FileError::CutShort(format!(
                 "it stops in the middle of the rule at line {}",
                 rule.line
             )))
         }
         _ if sink.tally.records + sink.tally.unreadable == 0 && sink.meter.text_bytes() == 0 => {
-            Err(Refusal::WrongKind("it is empty".to_owned()))
+            Err(FileError::WrongKind("it is empty".to_owned()))
         }
         _ => Ok(()),
     }

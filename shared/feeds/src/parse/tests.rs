@@ -8,18 +8,18 @@ use serde_json::json;
 
 use super::*;
 use crate::{
-    Input, Refusal,
-    load::{Record, details::Detail},
+    FileError, Input,
+    load::{FeedRecord, details::Detail},
     read::Sink,
 };
 
-type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), Refusal>;
+type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), FileError>;
 
-fn parsed<R: Record>(parse: Parser<R>, bytes: impl AsRef<[u8]>) -> Result<Vec<R>, Refusal> {
+fn parsed<R: FeedRecord>(parse: Parser<R>, bytes: impl AsRef<[u8]>) -> Result<Vec<R>, FileError> {
     parsed_from(parse, &Input::Bytes("sample".into(), bytes.as_ref().into()))
 }
 
-fn parsed_from<R: Record>(parse: Parser<R>, input: &Input) -> Result<Vec<R>, Refusal> {
+fn parsed_from<R: FeedRecord>(parse: Parser<R>, input: &Input) -> Result<Vec<R>, FileError> {
     let records = Rc::new(RefCell::new(Vec::new()));
     let kept = Rc::clone(&records);
     let now = DateTime::from_timestamp_secs(1_798_761_600).unwrap();
@@ -37,7 +37,7 @@ fn parsed_from<R: Record>(parse: Parser<R>, input: &Input) -> Result<Vec<R>, Ref
 
 /// Cut anywhere, a file never gives a record that the whole file does not. Spliced anywhere, it
 /// never panics.
-fn survives_damage<R: Record>(parse: Parser<R>, file: &str, at: f64, noise: &[u8]) {
+fn survives_damage<R: FeedRecord>(parse: Parser<R>, file: &str, at: f64, noise: &[u8]) {
     let path = format!("{}/../../tests/fixtures/sample/feeds/{file}", env!("CARGO_MANIFEST_DIR"));
     let whole = std::fs::read(path).unwrap();
     let (start, end) = whole.split_at((whole.len() as f64 * at) as usize);
@@ -143,6 +143,6 @@ proptest! {
     fn a_yara_rule_names_only_what_its_name_and_meta_do(text in r#"([a-z {}]|\\"|meta:|rule x|CVE-2020-9999){1,8}"#) {
         let rule = format!("rule a {{ meta: x = \"CVE-2021-1234\" /* {text} */ strings: $a = \"{text}\" $b = /{text}/ // {text}\n condition: $a }}");
         let rules = parsed(yara::parse, rule).unwrap();
-        prop_assert_eq!(Vec::from_iter(rules.iter().flat_map(Record::parts)), ["CVE-2021-1234"]);
+        prop_assert_eq!(Vec::from_iter(rules.iter().flat_map(FeedRecord::parts)), ["CVE-2021-1234"]);
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use url::Url;
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::{
         listings::{Listing, cwe_ids},
         observations::{NewObservation, Observed},
@@ -42,17 +42,17 @@ struct Entry {
     #[serde(rename = "_timestamp")]
     indexed_at: Text,
     #[serde(rename = "vulncheck_reported_exploitation")]
-    reports: List<Report>,
+    reports: List<Citation>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Report {
+struct Citation {
     url: Text,
     date_added: Text,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<VulncheckEntry>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<VulncheckEntry>) -> Result<(), FileError> {
     let year = sink.year;
     json::records(input, sink, Layout::Under("data"), |entry: Entry| convert(&entry, year))
         .map(drop)

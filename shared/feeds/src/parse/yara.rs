@@ -13,7 +13,7 @@ use yara_x_parser::{
 };
 
 use crate::{
-    Input, Refusal,
+    FileError, Input,
     load::{annotations::Annotation, rules::YaraRule},
     read::{Meter, Sink, Text, Unreadable, date},
 };
@@ -28,7 +28,7 @@ struct Token<'a> {
     line: usize,
 }
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<YaraRule>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<YaraRule>) -> Result<(), FileError> {
     let text = read(input, &sink.meter)?;
     // Rule sets share names, so a rule is known by its file too.
     let file = Uuid::new_v5(
@@ -52,10 +52,13 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<YaraRule>) -> Result<(), Refu
             (IMPORT_KW | INCLUDE_KW | PRIVATE_KW | GLOBAL_KW, None) => has_declarations = true,
             (STRING_LIT, None) if has_declarations => {}
             (_, None) if has_declarations => {
-                return Err(Refusal::Malformed(format!("line {} is outside any rule", token.line)));
+                return Err(FileError::Malformed(format!(
+                    "line {} is outside any rule",
+                    token.line
+                )));
             }
             (_, None) => {
-                return Err(Refusal::WrongKind(format!("line {} is not YARA", token.line)));
+                return Err(FileError::WrongKind(format!("line {} is not YARA", token.line)));
             }
             (R_BRACE, Some(start)) if depth <= 1 => {
                 let parsed = convert(&rule, sink.year).map(|mut found| {
@@ -74,21 +77,21 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<YaraRule>) -> Result<(), Refu
         }
     }
     match rule.first() {
-        Some(start) => Err(Refusal::CutShort(format!(
+        Some(start) => Err(FileError::CutShort(format!(
             "it stops in the middle of the rule at line {}",
             start.line
         ))),
-        None if !has_declarations => Err(Refusal::WrongKind("it has no YARA rule".to_owned())),
+        None if !has_declarations => Err(FileError::WrongKind("it has no YARA rule".to_owned())),
         None => Ok(()),
     }
 }
 
-fn read(input: &Input, meter: &Meter) -> Result<String, Refusal> {
+fn read(input: &Input, meter: &Meter) -> Result<String, FileError> {
     let (mut reader, mut bytes) = (input.open(meter)?, Vec::new());
     while reader.read_until(b'\n', &mut bytes)? > 0 {
         meter.end_record();
         if bytes.len() > MAX_MIB << 20 {
-            return Err(Refusal::Malformed(format!(
+            return Err(FileError::Malformed(format!(
                 "it is past the limit of {MAX_MIB} MiB: split it"
             )));
         }
@@ -97,7 +100,7 @@ fn read(input: &Input, meter: &Meter) -> Result<String, Refusal> {
 }
 
 /// Without spaces and comments.
-fn tokens(source: &str) -> impl Iterator<Item = Result<Token<'_>, Refusal>> {
+fn tokens(source: &str) -> impl Iterator<Item = Result<Token<'_>, FileError>> {
     let mut events =
         CSTStream::from(Parser::new(source.as_bytes())).filter_map(|event| match event {
             Event::Token { kind, span } => Some((kind, span.range())),
@@ -111,7 +114,7 @@ fn tokens(source: &str) -> impl Iterator<Item = Result<Token<'_>, Refusal>> {
             match kind {
                 WHITESPACE | NEWLINE | COMMENT => {}
                 _ if source.as_bytes()[span.start..].starts_with(b"/*") => {
-                    return Some(Err(Refusal::CutShort(format!(
+                    return Some(Err(FileError::CutShort(format!(
                         "the comment at line {start} has no end"
                     ))));
                 }
@@ -119,7 +122,7 @@ fn tokens(source: &str) -> impl Iterator<Item = Result<Token<'_>, Refusal>> {
             }
         }
         (end < source.len())
-            .then(|| Err(Refusal::Malformed(format!("line {line} is too intricate to parse"))))
+            .then(|| Err(FileError::Malformed(format!("line {line} is too intricate to parse"))))
     })
 }
 

@@ -6,7 +6,7 @@ use async_zip::{base::read::stream::ZipFileReader, error::ZipError};
 use futures::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::input::{MAX_INPUT, MAX_RECORD, MIB};
-use crate::Refusal;
+use crate::FileError;
 
 /// How a zip starts.
 pub(crate) const MAGIC: &[u8] = b"PK";
@@ -29,10 +29,10 @@ pub(crate) fn is_record_name(name: &str) -> bool {
 }
 
 /// Gives `take` each record file in a zip, and in the zips directly within it, in their order.
-pub async fn read_archive<Taken: Future<Output = Result<(), Refusal>>>(
+pub async fn read_archive<Taken: Future<Output = Result<(), FileError>>>(
     mut source: impl AsyncBufRead + Unpin,
     mut take: impl FnMut(RecordFile) -> Taken,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     if source.fill_buf().await?.starts_with(EMPTY) {
         return Ok(());
     }
@@ -74,9 +74,10 @@ async fn contents(
     name: &str,
     entry: impl AsyncReadExt + Unpin,
     left: &mut u64,
-) -> Result<Option<Vec<u8>>, Refusal> {
-    let too_large =
-        |what: String| Err(Refusal::Unreadable(io::Error::new(io::ErrorKind::FileTooLarge, what)));
+) -> Result<Option<Vec<u8>>, FileError> {
+    let too_large = |what: String| {
+        Err(FileError::Unreadable(io::Error::new(io::ErrorKind::FileTooLarge, what)))
+    };
     let (mut bytes, is_record) = (Vec::new(), is_record_name(name));
     let length = match is_record {
         true => {
@@ -106,24 +107,24 @@ fn checked(
     name: String,
     bytes: Option<Vec<u8>>,
     (stated, actual): (u32, u32),
-) -> Result<Option<RecordFile>, Refusal> {
+) -> Result<Option<RecordFile>, FileError> {
     match bytes {
         Some(_) if stated != 0 && stated != actual => {
-            Err(Refusal::Malformed(format!("the zip is damaged or cut short at {name:.80}")))
+            Err(FileError::Malformed(format!("the zip is damaged or cut short at {name:.80}")))
         }
         bytes => Ok(bytes.map(|bytes| RecordFile { name, bytes })),
     }
 }
 
-fn refusal(error: ZipError) -> Refusal {
+fn refusal(error: ZipError) -> FileError {
     match error {
         ZipError::UpstreamReadError(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-            Refusal::CutShort("the zip has no end".to_owned())
+            FileError::CutShort("the zip has no end".to_owned())
         }
         // The download's own error, as opposed to the decompressor's.
         ZipError::UpstreamReadError(error) if error.kind() == io::ErrorKind::ConnectionAborted => {
-            Refusal::Unreadable(error)
+            FileError::Unreadable(error)
         }
-        error => Refusal::Malformed(format!("the zip is damaged: {error}")),
+        error => FileError::Malformed(format!("the zip is damaged: {error}")),
     }
 }

@@ -13,7 +13,7 @@ use serde::{
 use serde_json::{Deserializer, value::RawValue};
 
 use super::{Input, Parsed, Reader, Sink, Unreadable, lines};
-use crate::{Refusal, load::Record};
+use crate::{FileError, load::FeedRecord};
 
 /// How much of a file is looked at to tell JSON Lines from one document.
 const LOOK_AHEAD: u64 = 1 << 20;
@@ -31,29 +31,29 @@ pub(crate) enum Layout {
 pub(crate) type Envelope = BTreeMap<String, Box<RawValue>>;
 
 /// Gives the sink what `convert` makes of each record in the input.
-pub(crate) fn records<T: DeserializeOwned, R: Record>(
+pub(crate) fn records<T: DeserializeOwned, R: FeedRecord>(
     input: &Input,
     sink: &mut Sink<R>,
     layout: Layout,
     convert: impl Fn(T) -> Parsed<R>,
-) -> Result<Envelope, Refusal> {
+) -> Result<Envelope, FileError> {
     records_in(input.open(&sink.meter)?, sink, layout, convert)
 }
 
 /// As [`records`], for an input that is already open.
-pub(crate) fn records_in<T: DeserializeOwned, R: Record>(
+pub(crate) fn records_in<T: DeserializeOwned, R: FeedRecord>(
     mut reader: Reader,
     sink: &mut Sink<R>,
     layout: Layout,
     convert: impl Fn(T) -> Parsed<R>,
-) -> Result<Envelope, Refusal> {
+) -> Result<Envelope, FileError> {
     let mut head = Vec::new();
     reader.by_ref().take(LOOK_AHEAD).read_to_end(&mut head)?;
     match head.trim_ascii_start().first() {
         Some(b'{' | b'[') => {}
-        Some(b'<') => return Err(Refusal::WrongKind("it is HTML or XML, not JSON".to_owned())),
-        Some(_) => return Err(Refusal::WrongKind("it is not JSON".to_owned())),
-        None => return Err(Refusal::WrongKind("it is empty".to_owned())),
+        Some(b'<') => return Err(FileError::WrongKind("it is HTML or XML, not JSON".to_owned())),
+        Some(_) => return Err(FileError::WrongKind("it is not JSON".to_owned())),
+        None => return Err(FileError::WrongKind("it is empty".to_owned())),
     }
     let is_lines = is_json_lines(&head);
     let reader = Cursor::new(head).chain(reader);
@@ -113,11 +113,11 @@ struct Walk<'a, R> {
     count: usize,
     envelope: Envelope,
     /// Carried past serde, whose errors can hold only text.
-    refusal: Option<Refusal>,
+    refusal: Option<FileError>,
 }
 
-impl<R: Record> Walk<'_, R> {
-    fn lines(&mut self, reader: impl BufRead) -> Result<(), Refusal> {
+impl<R: FeedRecord> Walk<'_, R> {
+    fn lines(&mut self, reader: impl BufRead) -> Result<(), FileError> {
         lines::for_each(reader, |line| {
             self.line = Some(line.number);
             // Checked first, so that a broken line gives no records at all.
@@ -131,10 +131,9 @@ impl<R: Record> Walk<'_, R> {
                 Ok(whole) => self
                     .sink
                     .take(format_args!("line {}", line.number), (self.convert)(whole.get())),
-                Err(error) if error.is_eof() && !line.is_ended => Err(Refusal::CutShort(format!(
-                    "it stops in the middle of line {}",
-                    line.number
-                ))),
+                Err(error) if error.is_eof() && !line.is_ended => Err(FileError::CutShort(
+                    format!("it stops in the middle of line {}", line.number),
+                )),
                 Err(error) => self.sink.take(
                     format_args!("line {}", line.number),
                     Err(Unreadable(without_position(&error))),
@@ -144,7 +143,7 @@ impl<R: Record> Walk<'_, R> {
     }
 
     /// One document, or several end to end.
-    fn document(&mut self, reader: impl BufRead) -> Result<(), Refusal> {
+    fn document(&mut self, reader: impl BufRead) -> Result<(), FileError> {
         let mut documents = Deserializer::from_reader(io::BufReader::new(reader));
         loop {
             documents.deserialize_any(&mut *self).map_err(|error| self.refuse(error))?;
@@ -156,13 +155,13 @@ impl<R: Record> Walk<'_, R> {
         }
     }
 
-    fn refuse(&mut self, error: serde_json::Error) -> Refusal {
+    fn refuse(&mut self, error: serde_json::Error) -> FileError {
         self.refusal.take().unwrap_or_else(|| match error.classify() {
             serde_json::error::Category::Io => io::Error::from(error).into(),
             serde_json::error::Category::Eof => {
-                Refusal::CutShort(format!("its JSON stops at line {}", error.line()))
+                FileError::CutShort(format!("its JSON stops at line {}", error.line()))
             }
-            _ => Refusal::Malformed(error.to_string()),
+            _ => FileError::Malformed(error.to_string()),
         })
     }
 
@@ -176,7 +175,7 @@ impl<R: Record> Walk<'_, R> {
     }
 }
 
-impl<'de, R: Record> DeserializeSeed<'de> for &mut Walk<'_, R> {
+impl<'de, R: FeedRecord> DeserializeSeed<'de> for &mut Walk<'_, R> {
     type Value = ();
 
     fn deserialize<D: serde::Deserializer<'de>>(self, records: D) -> Result<(), D::Error> {
@@ -184,7 +183,7 @@ impl<'de, R: Record> DeserializeSeed<'de> for &mut Walk<'_, R> {
     }
 }
 
-impl<'de, R: Record> Visitor<'de> for &mut Walk<'_, R> {
+impl<'de, R: FeedRecord> Visitor<'de> for &mut Walk<'_, R> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

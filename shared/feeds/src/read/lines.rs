@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use crate::Refusal;
+use crate::FileError;
 
 /// One line, without its ending.
 pub(crate) struct Line<'a> {
@@ -14,8 +14,8 @@ pub(crate) struct Line<'a> {
 
 pub(crate) fn for_each(
     mut reader: impl BufRead,
-    mut take: impl FnMut(Line) -> Result<(), Refusal>,
-) -> Result<(), Refusal> {
+    mut take: impl FnMut(Line) -> Result<(), FileError>,
+) -> Result<(), FileError> {
     let (mut buffer, mut number) = (Vec::new(), 0);
     while reader.read_until(b'\n', &mut buffer)? > 0 {
         let is_ended = matches!(buffer.last(), Some(b'\n' | b'\r'));

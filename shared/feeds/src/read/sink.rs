@@ -7,15 +7,15 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::Meter;
-use crate::{Refusal, load::Record};
+use crate::{FileError, load::FeedRecord};
 
 const BATCH_RECORDS: usize = 2000;
 const BATCH_TEXT_BYTES: u64 = 4 << 20;
-const MOST_PROBLEMS_KEPT: usize = 20;
-const LONGEST_PROBLEM: usize = 200;
+const MAX_PROBLEMS_KEPT: usize = 20;
+const MAX_PROBLEM_CHARS: usize = 200;
 
 /// Keys are indexed, and an index entry has a size limit.
-const LONGEST_KEY: usize = 500;
+const MAX_KEY_BYTES: usize = 500;
 
 /// A file that starts with this many bad records is not read to its end.
 const BAD_START: usize = 200;
@@ -85,7 +85,7 @@ pub(crate) struct Sink<R> {
     deliver: Box<dyn FnMut(Batch<R>) -> bool>,
 }
 
-impl<R: Record> Sink<R> {
+impl<R: FeedRecord> Sink<R> {
     pub(crate) fn new(now: DateTime<Utc>, deliver: Box<dyn FnMut(Batch<R>) -> bool>) -> Self {
         Self {
             meter: Meter::default(),
@@ -99,14 +99,14 @@ impl<R: Record> Sink<R> {
         }
     }
 
-    pub(crate) fn take(&mut self, place: impl Display, parsed: Parsed<R>) -> Result<(), Refusal> {
+    pub(crate) fn take(&mut self, place: impl Display, parsed: Parsed<R>) -> Result<(), FileError> {
         self.meter.end_record();
         let parsed = parsed.and_then(|records| {
-            match records.iter().find(|record| record.key().len() > LONGEST_KEY) {
+            match records.iter().find(|record| record.key().len() > MAX_KEY_BYTES) {
                 Some(record) => Err(Unreadable::field(
                     "its id",
                     record.key(),
-                    format!("longer than {LONGEST_KEY} bytes"),
+                    format!("longer than {MAX_KEY_BYTES} bytes"),
                 )),
                 None => Ok(records),
             }
@@ -119,8 +119,8 @@ impl<R: Record> Sink<R> {
             }
             Err(Unreadable(why)) => {
                 self.tally.unreadable += 1;
-                if self.tally.problems.len() < MOST_PROBLEMS_KEPT {
-                    let why = why.chars().take(LONGEST_PROBLEM).collect();
+                if self.tally.problems.len() < MAX_PROBLEMS_KEPT {
+                    let why = why.chars().take(MAX_PROBLEM_CHARS).collect();
                     self.tally.problems.push(UnreadableRecord { place: place.to_string(), why });
                 }
                 if self.tally.unreadable >= BAD_START {
@@ -136,18 +136,18 @@ impl<R: Record> Sink<R> {
         Ok(())
     }
 
-    pub(crate) fn finish(mut self) -> Result<Tally, Refusal> {
+    pub(crate) fn finish(mut self) -> Result<Tally, FileError> {
         self.check_kind()?;
         self.flush()?;
         Ok(self.tally)
     }
 
-    fn check_kind(&self) -> Result<(), Refusal> {
+    fn check_kind(&self) -> Result<(), FileError> {
         match self.tally.problems.first() {
             Some(UnreadableRecord { place, why })
                 if self.tally.records + self.tally.ignored == 0 && !self.is_of_its_kind =>
             {
-                Err(Refusal::WrongKind(format!("no record can be read ({place}: {why})")))
+                Err(FileError::WrongKind(format!("no record can be read ({place}: {why})")))
             }
             _ => Ok(()),
         }

@@ -9,7 +9,7 @@ use super::{
     Input, Meter, Parsed, Reader, Sink, Text, Unreadable,
     date::{self, Order},
 };
-use crate::{Refusal, load::Record};
+use crate::{FileError, load::FeedRecord};
 
 /// The columns that a feed needs.
 #[derive(Clone, Copy)]
@@ -42,13 +42,13 @@ impl Row<'_> {
 }
 
 /// Gives the sink what `convert` makes of each row. `reader` is the input, already open.
-pub(crate) fn rows<R: Record>(
+pub(crate) fn rows<R: FeedRecord>(
     input: &Input,
     reader: Reader,
     sink: &mut Sink<R>,
     columns: Columns,
     convert: impl Fn(&Row) -> Parsed<R>,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     let mut table = open(reader, columns)?;
     let known_order = OnceCell::new();
     let order = || *known_order.get_or_init(|| date_order(input, columns));
@@ -62,7 +62,7 @@ pub(crate) fn rows<R: Record>(
             false => convert(&Row { cells: &cells, headings: table.headings(), order: &order }),
         };
         if let (Err(Unreadable(why)), Some(None)) = (&parsed, known_order.get()) {
-            return Err(Refusal::Ambiguous(format!("line {line}: {why}")));
+            return Err(FileError::Ambiguous(format!("line {line}: {why}")));
         }
         sink.take(format_args!("line {line}"), parsed)?;
     }
@@ -82,9 +82,9 @@ fn date_order(input: &Input, columns: Columns) -> Option<Order> {
     }))
 }
 
-fn open(reader: Reader, columns: Columns) -> Result<Table<'static>, Refusal> {
+fn open(reader: Reader, columns: Columns) -> Result<Table<'static>, FileError> {
     Table::open(reader, |headings| headings.has_all(columns.required))?.ok_or_else(|| {
         let required = columns.required.join(", ");
-        Refusal::WrongKind(format!("it has no header row with the columns {required}"))
+        FileError::WrongKind(format!("it has no header row with the columns {required}"))
     })
 }

@@ -154,7 +154,7 @@ pub async fn explain(
         .ok_or_else(no_row)?;
     let (_, Json(texts)) =
         store::texts::read(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
-    let standing = store::entries::standing(&mut snapshot, cve).await?;
+    let state = store::entries::state(&mut snapshot, cve).await?;
     let listings = store::context::listings(&mut snapshot, cve).await?;
     let linked = store::context::linked_by_source(&mut snapshot, cve).await?;
     let epss = store::context::epss(&mut snapshot, cve).await?;
@@ -168,7 +168,7 @@ pub async fn explain(
     let mut history = changes::read(&mut *snapshot, &latest).await?.changes;
     history.reverse();
     let attributions = store::catalogue::attributions(&mut *snapshot).await?;
-    let is_mentioned = standing.is_stored()
+    let is_mentioned = state.is_stored()
         || epss.epss.is_some()
         || !(evidence.observations.is_empty() && listings.is_empty() && history.is_empty());
     let coverage =
@@ -179,8 +179,8 @@ pub async fn explain(
     let (remedy, cvss_score) = (judged.remedy(cve, &texts, &policy), judged.cvss_score(&texts));
     let last_seen = store::day(judged.last_seen(now));
     let Judged { evidence, readings, verdict } = judged;
-    let verdict = verdict.unless_suppressed(standing.is_suppressed);
-    let status = match (standing.is_stored(), standing.has_authority, verdict.admission) {
+    let verdict = verdict.unless_suppressed(state.is_suppressed);
+    let status = match (state.is_stored(), state.has_authority, verdict.admission) {
         (.., Err(Exclusion::Suppressed)) => Status::Suppressed,
         (true, true, _) => Status::Graduated,
         (true, false, _) => Status::Listed,
@@ -205,14 +205,14 @@ pub async fn explain(
             &listings,
             veto.map(|veto| veto.why),
         ),
-        changed_since_run: sentences::change_since_run(status, &standing, &verdict),
-        last_evaluated_at: standing.last_evaluated_at.and_then(store::time),
+        changed_since_run: sentences::change_since_run(status, &state, &verdict),
+        last_evaluated_at: state.last_evaluated_at.and_then(store::time),
         path: verdict.admission.ok(),
         reasons: verdict.reasons,
         networks: verdict.networks.into_iter().collect(),
         evidence: found,
         denials,
-        missing: missing(&readings, standing.is_suppressed, &policy),
+        missing: missing(&readings, state.is_suppressed, &policy),
         title: choose_title(cve, &texts, &evidence, &policy),
         fix: remedy.fix,
         required_action: remedy.action,

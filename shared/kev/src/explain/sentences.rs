@@ -7,7 +7,7 @@ use rule::{
 };
 
 use super::{Coverage, OtherListing, Status};
-use crate::store::entries::Standing;
+use crate::store::entries::EntryState;
 
 pub(super) fn summary(
     status: Status,
@@ -54,23 +54,21 @@ pub(super) fn summary(
 
 pub(super) fn change_since_run(
     status: Status,
-    standing: &Standing,
+    state: &EntryState,
     verdict: &Verdict,
 ) -> Option<String> {
-    let Some(before) = standing.reasons() else {
+    let Some(before) = state.reasons() else {
         let new = "No run has seen this evidence. The next will list it.";
         return (status == Status::AwaitingRun).then(|| new.to_owned());
     };
     let difference = verdict.reasons.difference_from(&before);
     let outlook = match verdict.admission {
-        Ok(path) if difference.is_empty() && standing.path().is_none_or(|was| was == path) => {
+        Ok(path) if difference.is_empty() && state.path().is_none_or(|was| was == path) => {
             return None;
         }
         Ok(_) => "The next run will update it.",
         Err(Exclusion::Suppressed) => return None,
-        Err(_) if standing.has_authority => {
-            "It stays stored, as the record of who listed it first."
-        }
+        Err(_) if state.has_authority => "It stays stored, as the record of who listed it first.",
         Err(Exclusion::Rejected) => "The next run will remove it.",
         Err(_) => "The next run will remove it, unless a prune guard refuses.",
     };

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use uuid::{Builder, Uuid};
 
 use super::credited;
-use crate::{CatalogueEntry, catalogue::Found};
+use crate::{CatalogueEntry, catalogue::SearchResults};
 
-pub(super) fn assertion(entry: &CatalogueEntry, found: &Found) -> Value {
+pub(super) fn assertion(entry: &CatalogueEntry, found: &SearchResults) -> Value {
     let specs = Vec::from_iter(entry.evidence().map(Source::spec));
     let mut evidence = Vec::from_iter(specs.iter().map(|spec| {
         let (kind, signal) = spec.bcp07;

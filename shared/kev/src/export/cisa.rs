@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use utoipa::ToSchema;
 
 use super::{Export, credited, sheet};
-use crate::{CatalogueEntry, catalogue::Found};
+use crate::{CatalogueEntry, catalogue::SearchResults};
 
 /// The catalogue in CISA's schema.
 #[derive(Debug, Serialize, ToSchema)]
@@ -59,7 +59,7 @@ impl<'a> CisaCatalogue<'a> {
 }
 
 impl<'a> CisaEntry<'a> {
-    fn new(entry: &'a CatalogueEntry, found: &Found) -> Self {
+    fn new(entry: &'a CatalogueEntry, found: &SearchResults) -> Self {
         Self {
             cve_id: &entry.cve_id,
             vendor_project: &entry.vendor_project,
@@ -77,7 +77,7 @@ impl<'a> CisaEntry<'a> {
 }
 
 /// The format has no fields for the rest. CISA too ends its notes with addresses, after semicolons.
-fn notes(entry: &CatalogueEntry, found: &Found) -> String {
+fn notes(entry: &CatalogueEntry, found: &SearchResults) -> String {
     if !entry.is_ours() {
         let is_marked = entry.catalogue_name() != "CISA";
         let mark = is_marked.then(|| format!("Listed by {}. ", entry.catalogue_name()));
@@ -90,7 +90,7 @@ fn notes(entry: &CatalogueEntry, found: &Found) -> String {
     Vec::from_iter([words.as_str()].into_iter().chain(links)).join(" ; ")
 }
 
-pub(super) fn csv(found: &Found) -> io::Result<Vec<u8>> {
+pub(super) fn csv(found: &SearchResults) -> io::Result<Vec<u8>> {
     let headings = [
         "cveID",
         "vendorProject",

@@ -7,11 +7,11 @@ mod sheet;
 
 use chrono::{DateTime, Utc};
 pub use cisa::CisaCatalogue;
-pub use own::{Document, Item, References};
+pub use own::{Document, ExportedEntry, References};
 
 use sqlx::PgPool;
 
-use crate::catalogue::{self, Found, Search};
+use crate::catalogue::{self, Search, SearchResults};
 
 /// A file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
@@ -33,7 +33,7 @@ pub enum Format {
 #[derive(Debug)]
 pub struct Export {
     format: Format,
-    found: Found,
+    found: SearchResults,
     is_combined: bool,
     released_at: DateTime<Utc>,
 }
@@ -74,6 +74,6 @@ fn json_line(value: &impl serde::Serialize) -> std::io::Result<Vec<u8>> {
 }
 
 /// Where a format has no field for credits, they go in each entry's notes.
-fn credited(notes: &str, found: &Found) -> String {
+fn credited(notes: &str, found: &SearchResults) -> String {
     [&[notes], found.attributions.as_slice()].concat().join(" ").trim().to_owned()
 }

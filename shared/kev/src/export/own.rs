@@ -8,7 +8,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{credited, sheet};
-use crate::{CatalogueEntry, artefacts::Artefact, catalogue::Found, store::published::dated};
+use crate::{
+    CatalogueEntry, artefacts::Artefact, catalogue::SearchResults, store::published::dated,
+};
 
 /// A page of the catalogue.
 #[derive(Debug, Serialize, ToSchema)]
@@ -22,14 +24,14 @@ pub struct Document<'a> {
     count: usize,
     /// Credits that must be shown with the entries.
     attributions: Vec<&'a str>,
-    items: Vec<Item<'a>>,
+    items: Vec<ExportedEntry<'a>>,
 }
 
 /// An entry on a given day.
 #[derive(Debug, Hash, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[schema(as = CatalogueItem)]
-pub struct Item<'a> {
+pub struct ExportedEntry<'a> {
     #[serde(flatten)]
     entry: &'a CatalogueEntry,
     overdue: bool,
@@ -47,7 +49,7 @@ pub struct References {
     metasploit: Vec<Artefact>,
 }
 
-impl<'a> Item<'a> {
+impl<'a> ExportedEntry<'a> {
     /// The entry as it stands today.
     pub fn on(today: NaiveDate, entry: &'a CatalogueEntry) -> Self {
         let days_until_due = entry.due_date.map(|due| (due - today).num_days());
@@ -63,18 +65,22 @@ impl<'a> Item<'a> {
 
 impl<'a> Document<'a> {
     /// Without references.
-    pub fn new(found: &'a Found, now: DateTime<Utc>) -> Self {
+    pub fn new(found: &'a SearchResults, now: DateTime<Utc>) -> Self {
         Self {
             generated_at: now.trunc_subsecs(0),
             total: found.total,
             count: found.entries.len(),
             attributions: found.attributions.clone(),
-            items: found.entries.iter().map(|entry| Item::on(now.date_naive(), entry)).collect(),
+            items: found
+                .entries
+                .iter()
+                .map(|entry| ExportedEntry::on(now.date_naive(), entry))
+                .collect(),
         }
     }
 
     /// The entries.
-    pub fn items(&self) -> &[Item<'a>] {
+    pub fn items(&self) -> &[ExportedEntry<'a>] {
         &self.items
     }
 
@@ -93,7 +99,7 @@ impl<'a> Document<'a> {
     }
 }
 
-pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
+pub(super) fn csv(found: &SearchResults, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
     let headings = [
         "cveId",
         "source",
@@ -126,7 +132,7 @@ pub(super) fn csv(found: &Found, now: DateTime<Utc>) -> io::Result<Vec<u8>> {
     ];
     let time = |time: DateTime<Utc>| time.format("%FT%TZ").to_string();
     let rows = found.entries.iter().map(|entry| {
-        let (item, details) = (Item::on(now.date_naive(), entry), &entry.details);
+        let (item, details) = (ExportedEntry::on(now.date_naive(), entry), &entry.details);
         let fix = details.fix.as_ref();
         [
             entry.cve_id.clone(),

@@ -2,20 +2,21 @@
 
 use chrono::{DateTime, Utc};
 use fanout::{Job, Run, StoredObject, ledger};
-use rule::Refusal;
+use rule::PruneRefusal;
 use serde_json::json;
 use sqlx::PgConnection;
 
 use super::{KevDetails, KevJob, Settings, prune::Pruned, shard::Quarantined};
 use crate::{
-    CatalogueEntry, ChangeKind,
+    ChangeKind,
+    catalogue::Search,
     freshness::{self, Gap},
     store,
 };
 
 /// Three such lists fit in one notification.
-const MOST_NAMED: usize = 120;
-const MOST_QUARANTINE_WARNINGS: usize = 10;
+const MAX_NAMED: usize = 120;
+const MAX_QUARANTINE_WARNINGS: usize = 10;
 
 pub(super) fn warnings(pruned: &Pruned, quarantined: &[Quarantined]) -> Vec<String> {
     let mut warnings = Vec::new();
@@ -25,10 +26,10 @@ pub(super) fn warnings(pruned: &Pruned, quarantined: &[Quarantined]) -> Vec<Stri
             pruned.held_back.len()
         ));
     }
-    if !pruned.collapses.is_empty() && !matches!(pruned.refusal, Some(Refusal::Collapsed(_))) {
-        warnings.push(Refusal::Collapsed(pruned.collapses.join("; ")).to_string());
+    if !pruned.collapses.is_empty() && !matches!(pruned.refusal, Some(PruneRefusal::Collapsed(_))) {
+        warnings.push(PruneRefusal::Collapsed(pruned.collapses.join("; ")).to_string());
     }
-    let (named, rest) = quarantined.split_at(quarantined.len().min(MOST_QUARANTINE_WARNINGS));
+    let (named, rest) = quarantined.split_at(quarantined.len().min(MAX_QUARANTINE_WARNINGS));
     warnings.extend(named.iter().map(|one| format!("{} is quarantined: {}", one.cve, one.error)));
     if !rest.is_empty() {
         warnings.push(format!("{} more are quarantined", rest.len()));
@@ -75,7 +76,7 @@ pub(super) async fn lines(
             .filter(|(_, kind)| *kind == wanted)
             .map(|(cve, _)| cve.as_str())
             .collect();
-        match cves.split_at(cves.len().min(MOST_NAMED)) {
+        match cves.split_at(cves.len().min(MAX_NAMED)) {
             ([], _) => {}
             (named, []) => lines.push(format!("{label}: {}", named.join(", "))),
             (named, rest) => {
@@ -104,23 +105,33 @@ pub(super) async fn objects(
         })
         .collect();
     if is_complete {
-        let json = canonical_json(
-            store::catalogue::search_in(transaction, &Default::default()).await?.entries,
-        );
-        objects.push(StoredObject { key: format!("kev/archive/{day_and_run}.json"), json });
+        objects.push(archive(transaction, run, format!("kev/archive/{day_and_run}.json")).await?);
     }
     Ok(objects)
 }
 
-/// Nothing in it depends on the run, so an unchanged catalogue gives the same bytes.
-fn canonical_json(mut entries: Vec<CatalogueEntry>) -> String {
-    entries.sort_unstable_by(|a, b| a.cve_id.cmp(&b.cve_id));
-    // An entry at a time: as one JSON tree, the catalogue takes many times the size of its text.
-    let texts = entries.into_iter().map(|entry| {
-        let mut entry = json!(entry);
-        entry.as_object_mut().and_then(|fields| fields.remove("lastEvaluatedAt"));
-        entry.sort_all_objects();
-        entry.to_string()
-    });
-    format!(r#"{{"count":{},"entries":[{}]}}"#, texts.len(), Vec::from_iter(texts).join(","))
+/// The served catalogue. Nothing in it depends on the run, so an unchanged catalogue gives the same bytes.
+async fn archive(
+    transaction: &mut PgConnection,
+    run: &Run<Settings>,
+    key: String,
+) -> sqlx::Result<StoredObject> {
+    const ENTRIES_PER_PART: usize = 500;
+    let (mut count, ids) = (0, store::entries::served_ids(transaction).await?);
+    for ids in ids.chunks(ENTRIES_PER_PART) {
+        let search = Search { cves: Some(ids.into()), ..Search::default() };
+        let mut entries = store::catalogue::search_in(transaction, &search).await?.entries;
+        entries.sort_unstable_by(|a, b| a.cve_id.cmp(&b.cve_id));
+        let mut part = String::new();
+        for entry in entries {
+            let mut entry = json!(entry);
+            entry.as_object_mut().and_then(|fields| fields.remove("lastEvaluatedAt"));
+            entry.sort_all_objects();
+            part += &format!("{}{entry}", if count > 0 { "," } else { "" });
+            count += 1;
+        }
+        fanout::append_to_object(transaction, run.id, &key, &part).await?;
+    }
+    fanout::append_to_object(transaction, run.id, &key, "]}").await?;
+    Ok(StoredObject { key, json: format!(r#"{{"count":{count},"entries":["#) })
 }

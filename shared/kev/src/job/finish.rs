@@ -1,6 +1,6 @@
 //! The end of a run: prune, graduations, tracker and report.
 
-use fanout::{Closing, Ending, Report, Run};
+use fanout::{Closing, Ending, JobReport, Run};
 use sqlx::PgConnection;
 
 use super::{
@@ -14,7 +14,7 @@ pub(super) async fn finish(
     transaction: &mut PgConnection,
     run: &Run<Settings>,
     Closing { ending, outcomes, processed, checkpoint, has_archive, now }: Closing<Outcome>,
-) -> sqlx::Result<Report<KevDetails>> {
+) -> sqlx::Result<JobReport<KevDetails>> {
     let mut total = outcomes.into_iter().fold(Outcome::default(), add_up);
     let is_complete = ending == Ending::Complete;
 
@@ -97,7 +97,7 @@ pub(super) async fn finish(
             objects = announce::objects(transaction, run, &total.quarantined, is_complete).await?;
         }
     }
-    Ok(Report { details, value: qualified, warnings, amber, lines, alerts, objects })
+    Ok(JobReport { details, value: qualified, warnings, amber, lines, alerts, objects })
 }
 
 fn add_up(mut total: Outcome, shard: Outcome) -> Outcome {

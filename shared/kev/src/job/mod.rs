@@ -12,7 +12,7 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use database::Database;
 pub use details::{Changes, KevDetails};
-use fanout::{Applied, BoxError, Closing, Job, Planned, Planning, Report, Run};
+use fanout::{Applied, BoxError, Closing, Job, JobReport, Planned, Planning, Run};
 use plan::Settings;
 pub use request::{KevRequest, Mode, RequestError};
 use shard::{Gathered, Outcome};
@@ -78,7 +78,7 @@ impl Job for KevJob {
         transaction: &mut PgConnection,
         run: &Run<Settings>,
         closing: Closing<Outcome>,
-    ) -> Result<Report<KevDetails>, BoxError> {
+    ) -> Result<JobReport<KevDetails>, BoxError> {
         Ok(finish::finish(transaction, run, closing).await?)
     }
 }

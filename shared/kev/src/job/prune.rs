@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use database::isolate;
 use fanout::Run;
-use rule::{Baseline, Exclusion, PRUNE_WINDOW, PruneFacts, Refusal, Verdict, decide_prune};
+use rule::{Baseline, Exclusion, PRUNE_WINDOW, PruneFacts, PruneRefusal, Verdict, decide_prune};
 use sqlx::PgConnection;
 
 use super::{
@@ -19,7 +19,7 @@ pub(super) struct Pruned {
     pub(super) delisted: Vec<Change>,
     /// Kept only by the refusal.
     pub(super) held_back: Vec<Change>,
-    pub(super) refusal: Option<Refusal>,
+    pub(super) refusal: Option<PruneRefusal>,
     pub(super) collapses: Vec<String>,
     pub(super) quarantined: Vec<Quarantined>,
 }
@@ -85,14 +85,13 @@ async fn still_stale(
     cves: &[String],
 ) -> sqlx::Result<(Vec<(Exclusion, Change)>, Vec<Quarantined>)> {
     let (judged, quarantined) = shard::judge(transaction, run, cves).await?;
-    let standings =
-        store::entries::standings(transaction, &Vec::from_iter(cves.iter().map(String::as_str)))
+    let states =
+        store::entries::states(transaction, &Vec::from_iter(cves.iter().map(String::as_str)))
             .await?;
     let stale = judged.into_iter().filter_map(|one| {
-        let standing = Some(&standings[&one.evidence.cve]).filter(|it| !it.has_authority)?;
-        let Verdict { admission, reasons, .. } =
-            one.verdict.unless_suppressed(standing.is_suppressed);
-        let (why, difference) = (admission.err()?, reasons.difference_from(&standing.reasons()?));
+        let state = Some(&states[&one.evidence.cve]).filter(|it| !it.has_authority)?;
+        let Verdict { admission, reasons, .. } = one.verdict.unless_suppressed(state.is_suppressed);
+        let (why, difference) = (admission.err()?, reasons.difference_from(&state.reasons()?));
         let cause = format!("Removed because {why}. {difference}").trim_end().to_owned();
         Some((why, Change { cve_id: one.evidence.cve, kind: ChangeKind::Delisted, reasons, cause }))
     });

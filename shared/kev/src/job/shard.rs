@@ -81,8 +81,9 @@ pub(super) async fn gather(
     cves: &[String],
 ) -> sqlx::Result<Gathered> {
     // The famous CVEs have most of the evidence, and the authorities list nearly all of them.
-    let taken = store::entries::taken(database.primary(), cves).await?;
-    let cves = Vec::from_iter(cves.iter().filter(|cve| !taken.contains(*cve)).cloned());
+    let listed_by_authority = store::entries::listed_by_authority(database.primary(), cves).await?;
+    let cves =
+        Vec::from_iter(cves.iter().filter(|cve| !listed_by_authority.contains(*cve)).cloned());
     let mut snapshot = store::evidence::begin_look_ups(database.evidence()).await?;
     let (mut judged, mut quarantined) = judge(&mut snapshot, run, &cves).await?;
     let qualifying: Vec<String> = judged
@@ -106,7 +107,7 @@ pub(super) async fn gather(
         });
     }
     let texts = read.done.into_iter().flatten().collect();
-    Ok(Gathered { already_listed: taken.len(), judged, texts, quarantined })
+    Ok(Gathered { already_listed: listed_by_authority.len(), judged, texts, quarantined })
 }
 
 pub(super) async fn apply(
@@ -118,26 +119,26 @@ pub(super) async fn apply(
     let processed = already_listed + judged.len() + quarantined.len();
     let mut outcome = Outcome { already_listed, quarantined, ..Outcome::default() };
     let cves: Vec<&str> = judged.iter().map(|one| one.evidence.cve.as_str()).collect();
-    let standings = store::entries::standings(transaction, &cves).await?;
+    let states = store::entries::states(transaction, &cves).await?;
 
     let (mut entries, mut evidence) = (Vec::new(), HashMap::new());
     for one in &judged {
         let cve = &one.evidence.cve;
-        let standing = &standings[cve];
-        let entry = texts.get(cve).filter(|_| !standing.is_suppressed).and_then(|Json(texts)| {
+        let state = &states[cve];
+        let entry = texts.get(cve).filter(|_| !state.is_suppressed).and_then(|Json(texts)| {
             Entry::compose(
                 CveId::canonical(cve, run.started_at.into()).ok()?,
                 one,
                 texts,
-                standing.dates(),
+                state.dates(),
                 &run.settings.policy,
                 now,
             )
         });
-        match (entry, standing.is_stored()) {
-            (None, true) if !standing.has_authority => outcome.stale.push(cve.clone()),
+        match (entry, state.is_stored()) {
+            (None, true) if !state.has_authority => outcome.stale.push(cve.clone()),
             (None, _) => {}
-            (Some(_), false) if standing.has_authority => outcome.already_listed += 1,
+            (Some(_), false) if state.has_authority => outcome.already_listed += 1,
             (Some(entry), _) => {
                 entries.push(entry);
                 evidence.insert(cve.as_str(), &one.evidence);
@@ -161,7 +162,7 @@ pub(super) async fn apply(
 
     let mut changes = Vec::new();
     for entry in entries.iter().filter(|entry| !rejected.contains(&entry.cve)) {
-        let before = standings[entry.cve.as_str()].reasons();
+        let before = states[entry.cve.as_str()].reasons();
         *(if before.is_some() { &mut outcome.kept } else { &mut outcome.added }) += 1;
         for &reason in entry.reasons.iter() {
             *outcome.reasons.entry(reason).or_default() += 1;

@@ -132,7 +132,7 @@ impl Authority {
 
 /// Part of what a search matches.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Found {
+pub struct SearchResults {
     /// How many match.
     pub total: i64,
     /// Those asked for.
@@ -142,7 +142,7 @@ pub struct Found {
 }
 
 /// Reads the entries and their total in one snapshot.
-pub async fn search(pool: &PgPool, search: &Search) -> sqlx::Result<Found> {
+pub async fn search(pool: &PgPool, search: &Search) -> sqlx::Result<SearchResults> {
     let mut transaction = pool.begin().await?;
     let found = search_in(&mut transaction, search).await?;
     transaction.commit().await.map(|()| found)
@@ -152,7 +152,7 @@ pub async fn search(pool: &PgPool, search: &Search) -> sqlx::Result<Found> {
 pub(crate) async fn search_in(
     transaction: &mut PgConnection,
     search: &Search,
-) -> sqlx::Result<Found> {
+) -> sqlx::Result<SearchResults> {
     let sources = search.source_names();
     let pasted = advisory::cves_in(search.words.as_deref().unwrap_or_default(), Utc::now().into());
     let pasted =
@@ -191,7 +191,7 @@ pub(crate) async fn search_in(
             .await?;
     let first = rows.first().ok_or(sqlx::Error::RowNotFound)?;
     let is_entry = |row: &&PgRow| row.get::<Option<&str>, _>("cve_id").is_some();
-    Ok(Found {
+    Ok(SearchResults {
         total: first.try_get("total")?,
         attributions: credits((first.try_get("has_vulncheck")?, first.try_get("has_epss")?)),
         entries: rows.iter().filter(is_entry).map(FromRow::from_row).collect::<Result<_, _>>()?,

@@ -9,7 +9,7 @@ use sqlx::{PgConnection, PgPool};
 
 /// What the primary says of a CVE, apart from its evidence.
 #[derive(Debug, Default, sqlx::FromRow)]
-pub(crate) struct Standing {
+pub(crate) struct EntryState {
     cve: String,
     date_added: Option<i64>,
     first_listed_at: Option<i64>,
@@ -20,7 +20,7 @@ pub(crate) struct Standing {
     pub(crate) is_suppressed: bool,
 }
 
-impl Standing {
+impl EntryState {
     pub(crate) fn is_stored(&self) -> bool {
         self.reasons.is_some()
     }
@@ -40,11 +40,11 @@ impl Standing {
 }
 
 /// One for each id.
-pub(crate) async fn standings(
+pub(crate) async fn states(
     connection: &mut PgConnection,
     cves: &[&str],
-) -> sqlx::Result<HashMap<String, Standing>> {
-    let standings: Vec<Standing> = sqlx::query_as(
+) -> sqlx::Result<HashMap<String, EntryState>> {
+    let states: Vec<EntryState> = sqlx::query_as(
         "SELECT c.cve, stored.date_added, stored.reasons, stored.path, stored.last_evaluated_at,
                 coalesce(stored.first_listed_at,
                          (SELECT floor(extract(epoch FROM min(occurred_at)))::bigint FROM kevctl_kev_event
@@ -59,16 +59,19 @@ pub(crate) async fn standings(
     .persistent(false)
     .fetch_all(connection)
     .await?;
-    Ok(standings.into_iter().map(|standing| (standing.cve.clone(), standing)).collect())
+    Ok(states.into_iter().map(|state| (state.cve.clone(), state)).collect())
 }
 
-pub(crate) async fn standing(connection: &mut PgConnection, cve: &CveId) -> sqlx::Result<Standing> {
-    Ok(standings(connection, &[cve.as_str()]).await?.into_values().next().unwrap_or_default())
+pub(crate) async fn state(connection: &mut PgConnection, cve: &CveId) -> sqlx::Result<EntryState> {
+    Ok(states(connection, &[cve.as_str()]).await?.into_values().next().unwrap_or_default())
 }
 
 /// Those of the ids that an authority lists and that are not stored, which no evidence can add.
-pub(crate) async fn taken(pool: &PgPool, cves: &[String]) -> sqlx::Result<HashSet<String>> {
-    let taken: Vec<String> = sqlx::query_scalar(
+pub(crate) async fn listed_by_authority(
+    pool: &PgPool,
+    cves: &[String],
+) -> sqlx::Result<HashSet<String>> {
+    let listed_by_authority: Vec<String> = sqlx::query_scalar(
         r#"SELECT cve FROM unnest((SELECT $1::text[])) cve
            WHERE EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = cve OFFSET 0)
              AND NOT EXISTS (SELECT FROM "Kev" WHERE "cveID" = cve AND source = 'vulnetix' OFFSET 0)"#,
@@ -76,7 +79,7 @@ pub(crate) async fn taken(pool: &PgPool, cves: &[String]) -> sqlx::Result<HashSe
     .bind(cves)
     .fetch_all(pool)
     .await?;
-    Ok(taken.into_iter().collect())
+    Ok(listed_by_authority.into_iter().collect())
 }
 
 pub(crate) async fn count_served(connection: &mut PgConnection) -> sqlx::Result<usize> {
@@ -140,4 +143,11 @@ pub(crate) async fn delete(transaction: &mut PgConnection, cves: &[String]) -> s
     .execute(transaction)
     .await?;
     Ok(())
+}
+
+/// Sorted.
+pub(crate) async fn served_ids(connection: &mut PgConnection) -> sqlx::Result<Vec<String>> {
+    sqlx::query_scalar(r#"SELECT cve_id FROM kevctl_served_kev ORDER BY cve_id COLLATE "C""#)
+        .fetch_all(connection)
+        .await
 }

@@ -8,7 +8,7 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 use super::{entries, history};
 use crate::{Change, ChangeKind};
 
-const LONGEST_REASON: usize = 2000;
+const MAX_REASON_CHARS: usize = 2000;
 
 /// A veto that is in force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, sqlx::FromRow)]
@@ -28,7 +28,7 @@ pub struct Suppression {
 #[derive(Debug, thiserror::Error)]
 pub enum SuppressError {
     /// Readers are owed one.
-    #[error("the reason must be from 1 to {LONGEST_REASON} characters")]
+    #[error("the reason must be from 1 to {MAX_REASON_CHARS} characters")]
     BadReason,
     /// The database failed.
     #[error(transparent)]
@@ -44,7 +44,7 @@ pub async fn suppress(
     now: DateTime<Utc>,
 ) -> Result<bool, SuppressError> {
     let why = why.trim();
-    if !(1..=LONGEST_REASON).contains(&why.chars().count()) {
+    if !(1..=MAX_REASON_CHARS).contains(&why.chars().count()) {
         return Err(SuppressError::BadReason);
     }
     let mut transaction = pool.begin().await?;
@@ -100,8 +100,8 @@ async fn record(
     cause: String,
     now: DateTime<Utc>,
 ) -> sqlx::Result<()> {
-    let standing = entries::standing(transaction, cve).await?;
-    let reasons = standing.reasons().unwrap_or_default();
+    let state = entries::state(transaction, cve).await?;
+    let reasons = state.reasons().unwrap_or_default();
     let change = Change { cve_id: cve.to_string(), kind, reasons, cause };
     history::append(transaction, &[change], None, now).await
 }

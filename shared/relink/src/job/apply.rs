@@ -16,7 +16,7 @@ use crate::{
     store::{
         corpus::Corpus,
         links::{self, Method, Origin},
-        records::{self, Record},
+        records::{self, ExploitRecord},
         reviews::{self, ReviewWrite},
         scans::{self, BodyKey},
     },
@@ -36,7 +36,8 @@ pub struct Outcome {
     /// Pending, and given their first link.
     pub(super) answered: usize,
     /// The ids, since two shards of a dry run may both reserve one.
-    pub(super) minted: BTreeSet<String>,
+    #[serde(rename = "minted")]
+    pub(super) reserved: BTreeSet<String>,
     pub(super) bodies_fetched: usize,
     /// Fetched now or scanned before.
     #[serde(default)]
@@ -51,7 +52,7 @@ pub struct Outcome {
 
 /// Everything to be written for one exploit.
 struct Step<'a> {
-    record: &'a Record,
+    record: &'a ExploitRecord,
     /// Of the links to make.
     origins: Vec<Origin>,
     /// Links to delete, as their citation has gone.
@@ -160,7 +161,7 @@ pub(super) async fn apply(
         outcome.answered += usize::from(was_waiting && !origins.is_empty());
         outcome.queued += usize::from(*is_queued);
     }
-    outcome.minted =
+    outcome.reserved =
         resolution.only(&uuids(&steps)).reservations().into_iter().map(str::to_owned).collect();
     Ok(Applied { processed: gathered.uuids.len(), outcome })
 }

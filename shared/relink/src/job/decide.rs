@@ -9,28 +9,28 @@ use crate::{
     BodyFinding, BodyState, Findings, NamedFinding, Suggestion, Target, TargetState,
     bodies::{Fetched, ScannedBody},
     findings::REMOVED_BY_REVIEWER,
-    scan::{Declared, Form, Found},
+    scan::{Declared, Form, FoundId},
     store::{
         corpus::Corpus,
         links::{Method, Origin},
-        records::{Record, Review},
+        records::{ExploitRecord, Review},
         reviews::ReviewWrite,
     },
 };
 
 /// As much of a `cveIds` text as is kept for provenance.
-const LONGEST_QUOTE: usize = 400;
+const MAX_QUOTE_CHARS: usize = 400;
 
 /// An exploit, with its body if that was asked for.
 pub(crate) struct Case<'a> {
-    pub(crate) record: &'a Record,
+    pub(crate) record: &'a ExploitRecord,
     pub(crate) body: Option<&'a Fetched>,
     pub(crate) has_store: bool,
     pub(crate) now: Year,
 }
 
 /// Why no link is ever recovered from this record's body.
-pub(super) fn bar_to_recovery(record: &Record) -> Option<&'static str> {
+pub(super) fn bar_to_recovery(record: &ExploitRecord) -> Option<&'static str> {
     if [exploit_source::PROJECT_ZERO, exploit_source::CIRCL].contains(&record.source.as_str()) {
         Some("a link from this source is itself evidence of exploitation")
     } else if !record.named.plausible.is_empty() {
@@ -59,7 +59,7 @@ impl<'a> Case<'a> {
         self.record.is_decided() && !self.record.has_changed_since_review(self.scanned_sha256())
     }
 
-    pub(crate) fn identifiers(&self) -> impl Iterator<Item = &'a Found> + use<'a> {
+    pub(crate) fn identifiers(&self) -> impl Iterator<Item = &'a FoundId> + use<'a> {
         let now = self.now;
         self.scanned().into_iter().flat_map(move |scanned| scanned.scan.identifiers(now))
     }
@@ -67,7 +67,7 @@ impl<'a> Case<'a> {
     /// The ids to put to the resolver, each with its grounds.
     pub(super) fn claims(&self, corpus: &Corpus) -> Vec<(AdvisoryId, Origin)> {
         let record = self.record;
-        let origin = |id: &AdvisoryId, method, found: Option<&Found>| {
+        let origin = |id: &AdvisoryId, method, found: Option<&FoundId>| {
             let column = record.named_column.as_deref();
             Origin {
                 exploit: record.uuid.clone(),
@@ -76,7 +76,7 @@ impl<'a> Case<'a> {
                 line_number: found.map(|found| found.line_number),
                 line: found
                     .map(|found| found.line.clone())
-                    .or(column.map(|text| text.chars().take(LONGEST_QUOTE).collect())),
+                    .or(column.map(|text| text.chars().take(MAX_QUOTE_CHARS).collect())),
                 replaced_ids: column.filter(|_| found.is_some()).map(str::to_owned),
             }
         };
@@ -96,7 +96,7 @@ impl<'a> Case<'a> {
             .collect()
     }
 
-    fn recoverable(&self, corpus: &Corpus) -> Vec<(&'a Found, Method)> {
+    fn recoverable(&self, corpus: &Corpus) -> Vec<(&'a FoundId, Method)> {
         // The unread part of a body that is too large may contradict its start.
         let Some(scanned) = self.scanned().filter(|scanned| scanned.state != BodyState::TooLarge)
         else {
@@ -106,7 +106,7 @@ impl<'a> Case<'a> {
         if !self.record.linked.is_empty() || is_cited || self.is_settled() {
             return Vec::new();
         }
-        let method = |found: &Found| match found.form {
+        let method = |found: &FoundId| match found.form {
             Form::LabelledLine => Method::LabelledLine,
             Form::MetasploitPair => Method::MetasploitPair,
             _ => Method::SoleId,
@@ -183,7 +183,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn suggestion(&self, found: &Found, corpus: &Corpus) -> Suggestion {
+    fn suggestion(&self, found: &FoundId, corpus: &Corpus) -> Suggestion {
         let mut resolves_to = corpus.targets(found);
         let was_removed =
             resolves_to.extract_if(.., |target| self.record.removed.contains(&target.id)).count()

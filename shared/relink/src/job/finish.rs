@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use fanout::{Closing, Ending, Report, Run};
+use fanout::{Closing, Ending, JobReport, Run};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 
 use super::{Outcome, Settings};
 use crate::store::reviews;
 
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 /// What a sweep did, or a dry run would.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +30,8 @@ pub struct RelinkDetails {
     /// Exploits whose review became pending.
     pub queued: usize,
     /// Distinct CVE ids reserved.
-    pub minted: usize,
+    #[serde(rename = "minted")]
+    pub reserved: usize,
     /// Pending reviews closed because their exploit has a link, or was deleted.
     pub retired: usize,
     /// Bodies downloaded.
@@ -52,7 +53,7 @@ pub(super) async fn finish(
     run: &Run<Settings>,
     Closing { ending, outcomes, processed, checkpoint, now, .. }: Closing<Outcome>,
     has_bucket: bool,
-) -> sqlx::Result<Report<RelinkDetails>> {
+) -> sqlx::Result<JobReport<RelinkDetails>> {
     let sum = |count: fn(&Outcome) -> usize| outcomes.iter().map(count).sum::<usize>();
     let mut retired = 0;
     if ending == Ending::Complete {
@@ -71,7 +72,7 @@ pub(super) async fn finish(
         cited: sum(|shard| shard.cited),
         uncited: sum(|shard| shard.uncited),
         queued: sum(|shard| shard.queued),
-        minted: BTreeSet::from_iter(outcomes.iter().flat_map(|shard| &shard.minted)).len(),
+        reserved: BTreeSet::from_iter(outcomes.iter().flat_map(|shard| &shard.reserved)).len(),
         retired,
         bodies_fetched: sum(|shard| shard.bodies_fetched),
         bodies_missing: sum(|shard| shard.bodies_missing),
@@ -90,14 +91,14 @@ pub(super) async fn finish(
             "keys such as exploits/php/webapps/1.txt are read from the top of the folder or bucket";
         warnings.push(format!("none of {} bodies was found: {advice}", details.bodies_missing));
     }
-    let RelinkDetails { selected, relinked, cited, recovered, queued, minted, .. } = details;
+    let RelinkDetails { selected, relinked, cited, recovered, queued, reserved, .. } = details;
     let mut lines = vec![format!(
-        "{selected} selected: {relinked} relinked, {cited} cited, {recovered} recovered, {queued} queued, {minted} ids reserved, {retired} reviews retired"
+        "{selected} selected: {relinked} relinked, {cited} cited, {recovered} recovered, {queued} queued, {reserved} ids reserved, {retired} reviews retired"
     )];
     if details.recovery_skipped {
         lines.push("Recovery from bodies was skipped: no folder or bucket is set.".to_owned());
     }
-    Ok(Report {
+    Ok(JobReport {
         value: relinked + cited + recovered,
         details,
         amber: !warnings.is_empty(),
@@ -109,7 +110,7 @@ pub(super) async fn finish(
 }
 
 fn name_some(what: &str, failures: &[&(String, String)]) -> Vec<String> {
-    let (named, rest) = failures.split_at(failures.len().min(MOST_NAMED));
+    let (named, rest) = failures.split_at(failures.len().min(MAX_NAMED));
     let more = (!rest.is_empty()).then(|| format!("{what}: {} more", rest.len()));
     named.iter().map(|(name, why)| format!("{what} {name}: {why}")).chain(more).collect()
 }

@@ -10,13 +10,13 @@ use super::{Settings, citations, decide};
 use crate::{
     bodies::{Fetched, Fetcher, Outage},
     store::{
-        records::{self, Record},
+        records::{self, ExploitRecord},
         scans::{self, BodyKey},
     },
 };
 
 /// Up to this many unreadable bodies in a shard are never taken for an outage.
-const FEW: usize = 10;
+const MIN_FAILURES_FOR_OUTAGE: usize = 10;
 
 /// The bodies of a shard.
 pub struct Gathered {
@@ -36,7 +36,8 @@ pub(super) async fn gather(
     let mut gathered = Gathered { uuids: uuids.to_vec(), bodies: None, downloaded: Vec::new() };
     let Some(fetcher) = fetcher else { return Ok(gathered) };
 
-    let mut connection = pool.acquire().await?;
+    // A transaction, because a pooler could part an unnamed statement from its values.
+    let mut connection = pool.begin().await?;
     let mut records = records::load(&mut connection, uuids, run.started_at.into()).await?;
     records.iter_mut().for_each(|record| drop(citations::take_lapsed(record)));
     let wanted: Vec<BodyKey> =
@@ -51,7 +52,8 @@ pub(super) async fn gather(
             .await?
         }
     };
-    drop((connection, records));
+    connection.commit().await?;
+    drop(records);
 
     let mut bodies = HashMap::new();
     let mut fetches = FuturesUnordered::new();
@@ -63,13 +65,13 @@ pub(super) async fn gather(
             }),
         }
     }
-    let most_unreadable = FEW.max((bodies.len() + fetches.len()) / 2);
+    let max_unreadable = MIN_FAILURES_FOR_OUTAGE.max((bodies.len() + fetches.len()) / 2);
     let mut unreadable = 0;
     while let Some((key, fetched)) = fetches.try_next().await? {
         match &fetched {
             Fetched::Scanned(_) => gathered.downloaded.push(key.clone()),
             // The bucket answers, but most of its objects do not: a policy or a key is wrong.
-            Fetched::Unreadable(why) if unreadable == most_unreadable => {
+            Fetched::Unreadable(why) if unreadable == max_unreadable => {
                 return Err(Outage(why.as_str().into()).into());
             }
             Fetched::Unreadable(_) => unreadable += 1,
@@ -80,7 +82,7 @@ pub(super) async fn gather(
     Ok(Gathered { bodies: Some(bodies), ..gathered })
 }
 
-fn needs_body(record: &Record) -> bool {
+fn needs_body(record: &ExploitRecord) -> bool {
     // Where a decided record has no hash of its own, only its body can show whether it has changed.
     let may_have_changed = record.has_changed_since_review(None)
         || record.body_sha256.is_none()

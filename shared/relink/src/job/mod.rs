@@ -13,7 +13,7 @@ use apply::Outcome;
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 pub(crate) use decide::Case;
-use fanout::{Applied, BoxError, Closing, Job, Plan, Planned, Planning, Report, Run};
+use fanout::{Applied, BoxError, Closing, Job, JobReport, Plan, Planned, Planning, Run};
 pub use finish::RelinkDetails;
 use gather::Gathered;
 use serde::{Deserialize, Serialize};
@@ -133,7 +133,7 @@ impl Job for RelinkJob {
         transaction: &mut PgConnection,
         run: &Run<Settings>,
         closing: Closing<Outcome>,
-    ) -> Result<Report<RelinkDetails>, BoxError> {
+    ) -> Result<JobReport<RelinkDetails>, BoxError> {
         Ok(finish::finish(transaction, run, closing, self.fetcher.is_some()).await?)
     }
 }

@@ -7,7 +7,7 @@ use sqlx::PgConnection;
 use super::ReviewError;
 use crate::store::{
     decisions::Decision,
-    records::{self, Record},
+    records::{self, ExploitRecord},
     reviews::{HumanMethod, ReviewWrite},
 };
 
@@ -27,7 +27,7 @@ pub struct Acting<'a> {
 pub struct Subject<'a> {
     /// `Exploit.uuid`.
     pub uuid: &'a str,
-    /// The [`super::Item::version`] that the reviewer saw. Without it, they are taken to have seen
+    /// The [`super::ReviewItem::version`] that the reviewer saw. Without it, they are taken to have seen
     /// the record as it was queued, and undecided.
     pub version: Option<&'a str>,
 }
@@ -53,7 +53,7 @@ impl Acting<'_> {
     /// Closes the record's review, keeping its findings beside what was decided.
     pub(super) fn decision(
         &self,
-        record: &Record,
+        record: &ExploitRecord,
         method: HumanMethod,
         action: &str,
         ids: &[&str],
@@ -77,7 +77,7 @@ pub(super) async fn lock(
     transaction: &mut PgConnection,
     subject: Subject<'_>,
     acting: Acting<'_>,
-) -> Result<Record, ReviewError> {
+) -> Result<ExploitRecord, ReviewError> {
     acting.check()?;
     let uuids = [subject.uuid.to_owned()];
     resolver::lock_exploits(transaction, &uuids).await?;
@@ -95,7 +95,7 @@ pub(super) async fn lock_to_decide(
     transaction: &mut PgConnection,
     subject: Subject<'_>,
     acting: Acting<'_>,
-) -> Result<Record, ReviewError> {
+) -> Result<ExploitRecord, ReviewError> {
     let record = lock(transaction, subject, acting).await?;
     match record.review.as_ref().filter(|_| subject.version.is_none()) {
         Some(review) if review.is_decided() => Err(ReviewError::AlreadyDecided {
@@ -108,7 +108,7 @@ pub(super) async fn lock_to_decide(
     }
 }
 
-pub(super) fn require_unlinked(record: &Record) -> Result<(), ReviewError> {
+pub(super) fn require_unlinked(record: &ExploitRecord) -> Result<(), ReviewError> {
     if record.linked.is_empty() {
         Ok(())
     } else {

@@ -11,12 +11,12 @@ use crate::{
     store::{
         corpus, decisions,
         links::{self, Method, Origin},
-        records::Record,
+        records::ExploitRecord,
         reviews::{self, HumanMethod},
     },
 };
 
-const MOST_IDS: usize = 100;
+const MAX_IDS: usize = 100;
 
 /// Links the exploit to advisories, under every source, and returns the ids as linked. One refused
 /// id refuses them all. A CVE with no record is reserved if the exploit names or suggests it. Any
@@ -28,8 +28,8 @@ pub async fn attach(
     force: bool,
     acting: Acting<'_>,
 ) -> Result<Vec<AdvisoryId>, ReviewError> {
-    if !(1..=MOST_IDS).contains(&ids.len()) {
-        return Err(ReviewError::IdCount(MOST_IDS));
+    if !(1..=MAX_IDS).contains(&ids.len()) {
+        return Err(ReviewError::IdCount(MAX_IDS));
     }
     let parse = |id: &String| {
         AdvisoryId::parse(&as_stored(id), acting.now.into())
@@ -57,7 +57,7 @@ pub async fn attach(
 /// Makes the links and closes the review.
 pub(super) async fn link(
     transaction: &mut PgConnection,
-    record: &Record,
+    record: &ExploitRecord,
     ids: &[AdvisoryId],
     method: Method,
     may_reserve_any: bool,

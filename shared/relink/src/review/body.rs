@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::BodyStore;
 
 /// Ten times all but one body in a hundred.
-const MOST_SHOWN: usize = 256 << 10;
+const MAX_SHOWN_BYTES: usize = 256 << 10;
 
 /// The start of a body, as text that can only be read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -25,11 +25,12 @@ pub async fn body(store: &dyn BodyStore, key: &str) -> Result<Option<Body>, BoxE
     let Some(reader) = store.open(key).await? else { return Ok(None) };
     let mut bytes = Vec::new();
     reader
-        .take(MOST_SHOWN as u64 + 1)
+        .take(MAX_SHOWN_BYTES as u64 + 1)
         .read_to_end(&mut bytes)
         .await
         .map_err(|error| format!("it was cut short ({error})"))?;
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(MOST_SHOWN)]).replace("\r\n", "\n");
+    let text =
+        String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_SHOWN_BYTES)]).replace("\r\n", "\n");
     let text = text.replace(|c| advisory::acts_on_display(c) && !"\n\t".contains(c), "\u{FFFD}");
-    Ok(Some(Body { text, is_cut: bytes.len() > MOST_SHOWN }))
+    Ok(Some(Body { text, is_cut: bytes.len() > MAX_SHOWN_BYTES }))
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::store::{
     decisions::{self, Decision},
     links,
-    records::{self, Record},
+    records::{self, ExploitRecord},
     reviews::{self, HumanMethod, ReviewWrite},
 };
 
@@ -67,7 +67,7 @@ pub async fn dismiss_matching(
 
 async fn close(
     transaction: &mut PgConnection,
-    records: &[Record],
+    records: &[ExploitRecord],
     bulk_id: Option<&str>,
     acting: Acting<'_>,
 ) -> sqlx::Result<()> {

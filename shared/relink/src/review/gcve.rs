@@ -7,8 +7,8 @@ use regex::Regex;
 
 /// The only fixed part: the numbering authority.
 pub const PREFIX: &str = "GCVE-110-";
-pub(super) const LONGEST_SEQUENCE: usize = 9;
-const LONGEST_LABEL: usize = 40;
+pub(super) const MAX_SEQUENCE_DIGITS: usize = 9;
+const MAX_LABEL_LENGTH: usize = 40;
 const FIRST_YEAR: i32 = 1970;
 
 /// An id under one of these would pass for its owner's.
@@ -62,7 +62,7 @@ impl GcveBody {
         let text = text.strip_prefix(PREFIX).unwrap_or(text);
         let parts = BODY
             .captures(text)
-            .filter(|parts| parts[1].len() <= LONGEST_LABEL)
+            .filter(|parts| parts[1].len() <= MAX_LABEL_LENGTH)
             .ok_or(GcveError::Shape)?;
         let label = parts[1].to_owned();
         let is_borrowed =
@@ -73,7 +73,7 @@ impl GcveBody {
         let sequence = parts[3]
             .parse()
             .ok()
-            .filter(|&sequence| sequence > 0 && parts[3].len() <= LONGEST_SEQUENCE);
+            .filter(|&sequence| sequence > 0 && parts[3].len() <= MAX_SEQUENCE_DIGITS);
         let (year, sequence) = (year.ok_or(GcveError::Year)?, sequence.ok_or(GcveError::Sequence)?);
         Ok(Self { id: id.ok_or_else(|| GcveError::Scheme(label.clone()))?, label, year, sequence })
     }

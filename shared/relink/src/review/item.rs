@@ -18,7 +18,7 @@ use crate::{
 /// An exploit with its links and its review, if it has either.
 #[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Item {
+pub struct ReviewItem {
     /// `Exploit.uuid`.
     pub uuid: String,
     /// Give this with an action, to have it refused if anything here has changed.
@@ -116,7 +116,7 @@ pub async fn show(
     connection: &mut PgConnection,
     uuid: &str,
     now: Year,
-) -> Result<Item, ReviewError> {
+) -> Result<ReviewItem, ReviewError> {
     let mut snapshot = connection.begin_with(database::SNAPSHOT).await?;
     let record = records::load(&mut snapshot, &[uuid.to_owned()], now).await?.pop();
     let record = record.ok_or_else(|| ReviewError::NoSuchExploit(uuid.to_owned()))?;
@@ -143,7 +143,7 @@ pub async fn show(
 
     let review = record.review.as_ref();
     let checks = review.map(|review| &review.checks);
-    Ok(Item {
+    Ok(ReviewItem {
         version: record.version(),
         is_decided: record.is_decided(),
         history,

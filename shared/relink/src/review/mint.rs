@@ -10,7 +10,7 @@ use super::{
     Acting, GcveBody, ReviewError, Subject,
     acting::{lock_to_decide, require_unlinked},
     attach::link,
-    gcve::{LONGEST_SEQUENCE, PREFIX},
+    gcve::{MAX_SEQUENCE_DIGITS, PREFIX},
 };
 use crate::store::links::Method;
 
@@ -85,7 +85,7 @@ async fn look_up(
     .bind(format!("{label}-{year}-"))
     .bind(PREFIX)
     .bind(sequence)
-    .bind(LONGEST_SEQUENCE.to_string())
+    .bind(MAX_SEQUENCE_DIGITS.to_string())
     .fetch_one(connection)
     .await?;
     let held_by =

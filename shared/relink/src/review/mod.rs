@@ -21,7 +21,7 @@ pub use dismiss::{Dismissed, dismiss, dismiss_matching};
 pub use error::ReviewError;
 pub(crate) use gcve::as_stored;
 pub use gcve::{GcveBody, GcveError, PREFIX as GCVE_PREFIX};
-pub use item::{Item, Link, Removal, find, show};
+pub use item::{Link, Removal, ReviewItem, find, show};
 pub use mint::{Availability, Holder, NewAdvisory, dictionary, mint, offer};
 pub use queue::{Filter, Matching, Page, QueueEntry, list, matching, neighbours};
 pub use reopen::{reopen, reopen_bulk};

@@ -11,7 +11,7 @@ use super::{
 use crate::store::{
     decisions::{self, Decision},
     links,
-    records::{self, Record},
+    records::{self, ExploitRecord},
     reviews::{self, ReviewWrite},
 };
 
@@ -50,19 +50,20 @@ pub async fn reopen_bulk(
         return Err(ReviewError::NoSuchBulkAction(bulk_id.to_owned()));
     }
     let (uuids, _): (Vec<_>, Vec<_>) =
-        decisions::standing_in(&mut transaction, bulk_id).await?.into_iter().unzip();
+        decisions::unchanged_in(&mut transaction, bulk_id).await?.into_iter().unzip();
     resolver::lock_exploits(&mut transaction, &uuids).await?;
-    let standing = HashMap::from_iter(decisions::standing_in(&mut transaction, bulk_id).await?);
+    let unchanged = HashMap::from_iter(decisions::unchanged_in(&mut transaction, bulk_id).await?);
     let mut records = records::load(&mut transaction, &uuids, acting.now.into()).await?;
-    records.retain(|it| standing.contains_key(&it.uuid) && it.is_decided() && it.linked.is_empty());
-    requeue(&mut transaction, &records, &standing, Some(bulk_id), acting).await?;
+    records
+        .retain(|it| unchanged.contains_key(&it.uuid) && it.is_decided() && it.linked.is_empty());
+    requeue(&mut transaction, &records, &unchanged, Some(bulk_id), acting).await?;
     transaction.commit().await?;
     Ok(records.len())
 }
 
 async fn requeue(
     transaction: &mut PgConnection,
-    records: &[Record],
+    records: &[ExploitRecord],
     ruled_out: &HashMap<String, Vec<String>>,
     bulk_id: Option<&str>,
     acting: Acting<'_>,

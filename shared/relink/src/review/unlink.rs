@@ -12,7 +12,7 @@ use crate::{
     store::{
         corpus::Corpus,
         decisions, links,
-        records::Record,
+        records::ExploitRecord,
         reviews::{self, ReviewWrite},
         scans,
     },
@@ -67,7 +67,7 @@ pub async fn unlink(
 /// What a sweep would find, from the stored scan of the body.
 async fn findings(
     transaction: &mut PgConnection,
-    record: &Record,
+    record: &ExploitRecord,
     now: Year,
 ) -> sqlx::Result<Findings> {
     let mut stored = scans::load(transaction, &[&record.uuid]).await?.into_iter();

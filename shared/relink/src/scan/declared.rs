@@ -2,7 +2,7 @@
 
 use advisory::{CveId, Year};
 
-use super::{Form, Found, Scan};
+use super::{Form, FoundId, Scan};
 
 /// A body that declares more is an advisory for a batch of bugs, and may exploit only one.
 pub const MAX_DECLARED: usize = 10;
@@ -11,16 +11,16 @@ pub const MAX_DECLARED: usize = 10;
 #[derive(Debug, PartialEq, Eq)]
 pub enum Declared<'a> {
     /// These CVEs.
-    Cves(Vec<&'a Found>),
+    Cves(Vec<&'a FoundId>),
     /// Whatever this Exploit-DB entry names, if that is one advisory and the body has no other.
-    ExploitDbEntry(&'a Found),
+    ExploitDbEntry(&'a FoundId),
     /// More than [`MAX_DECLARED`] CVEs, so none.
     TooMany,
     /// Nothing.
     Nothing,
 }
 
-impl Found {
+impl FoundId {
     /// Whether it is a CVE id, plausible or not.
     pub fn is_cve(&self) -> bool {
         !matches!(self.form, Form::ExploitDbLine | Form::Cited)
@@ -34,7 +34,7 @@ impl Found {
 
 impl Scan {
     /// Everything found but CVE ids that cannot exist.
-    pub fn identifiers(&self, now: Year) -> impl Iterator<Item = &Found> {
+    pub fn identifiers(&self, now: Year) -> impl Iterator<Item = &FoundId> {
         self.found
             .iter()
             .filter(move |found| !found.is_cve() || CveId::canonical(&found.id, now).is_ok())
@@ -43,12 +43,12 @@ impl Scan {
     /// Applies the policy: labelled lines and Metasploit pairs; failing both, the only CVE, alone on
     /// a line; failing that, the only `EDB-ID:` line.
     pub fn declared(&self, now: Year) -> Declared<'_> {
-        let with = |wanted: fn(&Found) -> bool| {
+        let with = |wanted: fn(&FoundId) -> bool| {
             Vec::from_iter(self.identifiers(now).filter(|found| wanted(found)))
         };
         let stated = with(|found| matches!(found.form, Form::LabelledLine | Form::MetasploitPair));
         let (cves, entries) =
-            (with(Found::is_cve), with(|found| found.form == Form::ExploitDbLine));
+            (with(FoundId::is_cve), with(|found| found.form == Form::ExploitDbLine));
         match (stated.len(), cves.as_slice(), entries.as_slice()) {
             (1..=MAX_DECLARED, ..) => Declared::Cves(stated),
             (1.., ..) => Declared::TooMany,

@@ -11,7 +11,7 @@ use super::{
 };
 
 /// A longer line is a paragraph or minified code, whatever it starts with.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE_BYTES: usize = 2000;
 
 /// Up to three words may stand before "CVE". They decide whether the label is hedged.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,7 +47,7 @@ pub(super) fn denies(line: &str) -> bool {
 
 /// The ids that the line is labelled with. `content` is where its words begin.
 pub(super) fn find(line: &str, content: usize) -> Vec<Hit> {
-    let Some(label) = LABEL.captures(&line[content..]).filter(|_| line.len() <= LONGEST_LINE)
+    let Some(label) = LABEL.captures(&line[content..]).filter(|_| line.len() <= MAX_LINE_BYTES)
     else {
         return Vec::new();
     };

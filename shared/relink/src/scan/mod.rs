@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub const SCANNER_VERSION: i32 = 2;
 
 /// Of each form. A body with more is a list of other people's bugs.
-const MOST_KEPT: usize = 40;
+const MAX_KEPT: usize = 40;
 const EXCERPT_MARGIN: usize = 100;
 
 /// Lines without any of these are not looked at.
@@ -51,7 +51,7 @@ pub enum Form {
 /// An id in a body.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Found {
+pub struct FoundId {
     /// Canonically spelled. A CVE's year is judged later, since what is plausible moves with time.
     pub id: String,
     /// The strongest form that it has anywhere in the body.
@@ -66,7 +66,7 @@ pub struct Found {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scan {
     /// Each id once.
-    pub found: Vec<Found>,
+    pub found: Vec<FoundId>,
 }
 
 /// An id within one line.
@@ -78,7 +78,7 @@ struct Hit {
 
 /// Scans a body. Bytes that are not UTF-8 are passed over.
 pub fn scan(body: &[u8]) -> Scan {
-    let mut by_form: BTreeMap<Form, Vec<Found>> = BTreeMap::new();
+    let mut by_form: BTreeMap<Form, Vec<FoundId>> = BTreeMap::new();
     let (mut is_in_ruby_comment, mut denies_having_one, mut worded) = (false, false, &[][..]);
     let lines = body
         .split(|&byte| byte == b'\n')
@@ -96,15 +96,15 @@ pub fn scan(body: &[u8]) -> Scan {
         let text = advisory::plain_characters(&String::from_utf8_lossy(bytes));
         let mut keep = |Hit { id, form, span }| {
             let kept = by_form.entry(form).or_default();
-            if kept.len() < MOST_KEPT && kept.iter().all(|found| found.id != id) {
-                kept.push(Found { id, form, line_number: index + 1, line: excerpt(&text, span) });
+            if kept.len() < MAX_KEPT && kept.iter().all(|found| found.id != id) {
+                kept.push(FoundId { id, form, line_number: index + 1, line: excerpt(&text, span) });
             }
         };
         denies_having_one |= label::denies(&text);
         line::find_cves(&text, &String::from_utf8_lossy(above), is_in_ruby_comment, &mut keep);
         cited::find(&text, &mut keep);
     }
-    let mut found: Vec<Found> = Vec::new();
+    let mut found: Vec<FoundId> = Vec::new();
     for mut one in by_form.into_values().flatten() {
         if denies_having_one && one.form == Form::Alone {
             one.form = Form::Hedged;

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use advisory::{AdvisoryId, NamedIds, Year};
 use sqlx::PgConnection;
 
-use crate::{Target, TargetState, scan::Found};
+use crate::{Target, TargetState, scan::FoundId};
 
 #[derive(Default)]
 pub(crate) struct Corpus {
@@ -20,7 +20,7 @@ pub(crate) struct Corpus {
 impl Corpus {
     pub(crate) async fn look_up(
         connection: &mut PgConnection,
-        found: &[&Found],
+        found: &[&FoundId],
         now: Year,
     ) -> sqlx::Result<Self> {
         let mut corpus = Self::default();
@@ -55,7 +55,7 @@ impl Corpus {
     async fn follow_exploit_db_ids(
         &mut self,
         connection: &mut PgConnection,
-        found: &[&Found],
+        found: &[&FoundId],
         now: Year,
     ) -> sqlx::Result<()> {
         let entries: Vec<(String, Option<String>, Vec<String>)> = sqlx::query_as(
@@ -83,7 +83,7 @@ impl Corpus {
         Ok(())
     }
 
-    pub(crate) fn targets(&self, found: &Found) -> Vec<Target> {
+    pub(crate) fn targets(&self, found: &FoundId) -> Vec<Target> {
         let state = |id| self.states.get(id).copied().unwrap_or(TargetState::Unpublished);
         self.leads
             .get(&found.id)
@@ -94,7 +94,7 @@ impl Corpus {
     }
 
     /// The advisory that this id stands for beyond doubt, unless that is rejected.
-    pub(crate) fn sole_target(&self, found: &Found) -> Option<String> {
+    pub(crate) fn sole_target(&self, found: &FoundId) -> Option<String> {
         match self.targets(found).as_slice() {
             [only]
                 if only.state != TargetState::Rejected

@@ -86,7 +86,7 @@ pub(crate) async fn of(
 }
 
 /// The exploits of a bulk action on which nobody has acted since, each with the ids that it ruled out.
-pub(crate) async fn standing_in(
+pub(crate) async fn unchanged_in(
     connection: &mut PgConnection,
     bulk_id: &str,
 ) -> sqlx::Result<Vec<(String, Vec<String>)>> {

@@ -9,7 +9,7 @@ use sqlx::{PgConnection, types::Json};
 
 use crate::basis::{Basis, digest};
 
-pub(crate) struct Record {
+pub(crate) struct ExploitRecord {
     pub(crate) uuid: String,
     pub(crate) source: String,
     pub(crate) named_column: Option<String>,
@@ -64,7 +64,7 @@ impl Review {
     }
 }
 
-impl Record {
+impl ExploitRecord {
     pub(crate) fn is_decided(&self) -> bool {
         self.review.as_ref().is_some_and(Review::is_decided)
     }
@@ -113,13 +113,13 @@ pub(crate) async fn load(
     connection: &mut PgConnection,
     uuids: &[String],
     now: Year,
-) -> sqlx::Result<Vec<Record>> {
+) -> sqlx::Result<Vec<ExploitRecord>> {
     let rows: Vec<Row> = sqlx::query_as(include_str!("records.sql"))
         .bind(uuids)
         .persistent(false)
         .fetch_all(connection)
         .await?;
-    let records = rows.into_iter().map(|row| Record {
+    let records = rows.into_iter().map(|row| ExploitRecord {
         named: NamedIds::from_column(row.named_column.as_deref(), now),
         uuid: row.uuid,
         source: row.source,

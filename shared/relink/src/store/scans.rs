@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, types::Json};
 
-use super::records::Record;
+use super::records::ExploitRecord;
 use crate::{bodies::ScannedBody, scan::SCANNER_VERSION};
 
 /// Which body of which exploit.
@@ -17,7 +17,7 @@ pub(crate) struct BodyKey {
 }
 
 impl BodyKey {
-    pub(crate) fn of(record: &Record) -> Option<Self> {
+    pub(crate) fn of(record: &ExploitRecord) -> Option<Self> {
         Some(Self {
             exploit_uuid: record.uuid.clone(),
             s3_key: record.s3_key.clone()?,

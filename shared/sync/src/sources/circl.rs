@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use chrono::{Days, NaiveDate};
-use feeds::WholeImport;
+use feeds::SnapshotImport;
 use rule::platform::exploit_source::CIRCL;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ use crate::{bookmarks, error::SyncError, session::Session};
 /// The evidence, and its denials. The other types are nine tenths of the feed, and decide nothing.
 const TYPES: [&str; 4] = ["exploited", "confirmed", "not-exploited", "not-confirmed"];
 pub(super) const PAGE_SIZE: usize = 1000;
-const MOST_PAGES: usize = 5000;
+const MAX_PAGES: usize = 5000;
 
 /// Sightings are posted days after the date that they carry.
 const OVERLAP: Days = Days::new(14);
@@ -96,7 +96,7 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
 /// given as many distinct sightings as the server counted.
 async fn walk(
     session: &mut Session<'_>,
-    whole: &mut WholeImport,
+    whole: &mut SnapshotImport,
     kind: &str,
     mut bookmark: Bookmark,
 ) -> Result<(Bookmark, bool), SyncError> {
@@ -105,7 +105,7 @@ async fn walk(
     let date_from = bookmark.date_from().unwrap_or_default();
     let mut at = bookmark.walk.unwrap_or(Walk { began: today, date_to: today + a_day, page: 1 });
     let (mut previous, mut given, mut counted) = (Vec::new(), HashSet::new(), None);
-    for _ in 0..MOST_PAGES {
+    for _ in 0..MAX_PAGES {
         let url = session.asking(&[
             ("type", kind),
             ("date_from", &date_from.to_string()),
@@ -151,5 +151,5 @@ async fn walk(
         }
         previous = data;
     }
-    Err(SyncError::Setup(format!("CIRCL's pages did not end within the limit of {MOST_PAGES}")))
+    Err(SyncError::Setup(format!("CIRCL's pages did not end within the limit of {MAX_PAGES}")))
 }

@@ -7,7 +7,7 @@
 use std::{mem, sync::Arc};
 
 use chrono::{Days, NaiveDate, Timelike};
-use feeds::{Input, RecordFile, Refusal};
+use feeds::{FileError, Input, RecordFile};
 use futures::TryStreamExt;
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
@@ -206,7 +206,10 @@ async fn read_list(
 async fn send(
     sender: mpsc::Sender<Vec<RecordFile>>,
     part: Option<Vec<RecordFile>>,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     let Some(part) = part.filter(|part| !part.is_empty()) else { return Ok(()) };
-    sender.send(part).await.map_err(|_| Refusal::Unreadable(std::io::ErrorKind::BrokenPipe.into()))
+    sender
+        .send(part)
+        .await
+        .map_err(|_| FileError::Unreadable(std::io::ErrorKind::BrokenPipe.into()))
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::{bookmarks, error::SyncError, session::Session};
 
 /// So many failures end the sync, as the rest would meet the same fault.
-const MOST_FAILURES: usize = 3;
+const MAX_FAILURES: usize = 3;
 
 /// Microsoft completes a month's document without changing its date, so the latest are always fetched.
 const OPEN_MONTHS: usize = 2;
@@ -70,7 +70,7 @@ async fn import_each(session: &mut Session<'_>, updates: Vec<&Update>) -> Result
     let mut failures = Vec::new();
     for update in updates {
         failures.extend(import(session, update).await.err());
-        if failures.len() == MOST_FAILURES {
+        if failures.len() == MAX_FAILURES {
             break;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use feeds::WholeImport;
+use feeds::SnapshotImport;
 use reqwest::StatusCode;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, de::IgnoredAny};
@@ -11,7 +11,7 @@ use crate::{bookmarks, error::SyncError, session::Session};
 
 const BOOKMARK: &str = "cursor";
 const PAGE_SIZE: &str = "100";
-const MOST_PAGES: usize = 5000;
+const MAX_PAGES: usize = 5000;
 
 #[derive(Deserialize)]
 struct Page {
@@ -43,7 +43,7 @@ async fn walk(
     session: &mut Session<'_>,
     token: &SecretString,
     mut cursor: Option<String>,
-) -> Result<WholeImport, SyncError> {
+) -> Result<SnapshotImport, SyncError> {
     let (mut seen, mut whole) = (HashSet::new(), session.begin("index", true));
     loop {
         let place = cursor.as_deref().map_or(("start_cursor", "true"), |cursor| ("cursor", cursor));
@@ -56,7 +56,7 @@ async fn walk(
         session.import(&mut whole, &download).await?;
         cursor = meta.next_cursor.filter(|next| !next.is_empty() && !data.is_empty());
         let is_circling = cursor.as_ref().is_some_and(|next| !seen.insert(next.clone()))
-            || seen.len() > MOST_PAGES;
+            || seen.len() > MAX_PAGES;
         let bookmark = cursor.as_ref().filter(|_| !is_circling);
         bookmarks::save(session.pool, session.kind, &[(BOOKMARK, bookmark)]).await?;
         if is_circling {

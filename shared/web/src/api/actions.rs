@@ -2,7 +2,9 @@
 
 use axum::{Json, extract::State};
 use chrono::Utc;
-use relink::review::{self, Dismissed, Filter, GcveBody, Item, Matching, NewAdvisory, Subject};
+use relink::review::{
+    self, Dismissed, Filter, GcveBody, Matching, NewAdvisory, ReviewItem, Subject,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -187,13 +189,13 @@ macro_rules! route {
     ($(#[$doc:meta])* $name:ident, $path:literal, $action:ident) => {
         $(#[$doc])*
         #[utoipa::path(post, path = $path, params(("uuid" = String, Path)), request_body = $action,
-            responses((status = 200, description = "The exploit, as it now is.", body = Item)))]
+            responses((status = 200, description = "The exploit, as it now is.", body = ReviewItem)))]
         pub(super) async fn $name(
             by: Reviewer,
             State(app): State<App>,
             Segment(uuid): Segment,
             JsonBody(action): JsonBody<$action>,
-        ) -> Result<Json<Item>, Failure> {
+        ) -> Result<Json<ReviewItem>, Failure> {
             action.take(&app, &by, &uuid).await?;
             app.item(&uuid).await.map(Json)
         }

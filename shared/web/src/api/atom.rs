@@ -9,7 +9,7 @@ use axum::{
 use chrono::TimeDelta;
 use kev::{
     CatalogueEntry,
-    catalogue::{self, Found, Search, Sort},
+    catalogue::{self, Search, SearchResults, Sort},
 };
 use serde::Deserialize;
 use url::Url;
@@ -75,7 +75,7 @@ pub(super) async fn feed(
     Ok((kind, feed.to_string()).into_response())
 }
 
-async fn latest(app: &App, search: Search) -> sqlx::Result<Found> {
+async fn latest(app: &App, search: Search) -> sqlx::Result<SearchResults> {
     let least = Search { limit: Some(MIN_ENTRIES), ..search };
     let found = catalogue::search(&app.pool, &least).await?;
     let (Some(first), Some(last)) = (found.entries.first(), found.entries.last()) else {
@@ -90,7 +90,7 @@ async fn latest(app: &App, search: Search) -> sqlx::Result<Found> {
         limit: Some(MAX_ENTRIES),
         ..least
     };
-    Ok(Found { total: found.total, ..catalogue::search(&app.pool, &week).await? })
+    Ok(SearchResults { total: found.total, ..catalogue::search(&app.pool, &week).await? })
 }
 
 /// The address that was asked for, as the reader knows it.

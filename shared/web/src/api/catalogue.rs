@@ -79,7 +79,7 @@ pub(super) async fn entries(
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(deny_unknown_fields, default)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Stretch {
+pub(super) struct Cursor {
     /// The `cursor` of the last answer. Without it, the history is read from its start.
     #[param(value_type = i64, minimum = 0, maximum = 4294967295u32)]
     after: u32,
@@ -88,11 +88,11 @@ pub(super) struct Stretch {
 }
 
 /// What entered, changed and left, oldest first. Following the cursor never skips an event.
-#[utoipa::path(get, path = "/v2/vulnetix-kev/changes", params(Stretch), responses(
+#[utoipa::path(get, path = "/v2/vulnetix-kev/changes", params(Cursor), responses(
     (status = 200, description = "The events.", body = Events)))]
 pub(super) async fn changes(
     State(app): State<App>,
-    Query(Stretch { after, limit }): Query<Stretch>,
+    Query(Cursor { after, limit }): Query<Cursor>,
 ) -> Result<Json<Events>, Failure> {
     let limit = Some(params::limit(limit, 1000, 1000)?);
     let window = Window { after: after.into(), limit, ..Window::default() };

@@ -8,7 +8,7 @@ use axum::{
 use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
 use kev::{
     catalogue::{self, Search, Sort, Source},
-    export::Item,
+    export::ExportedEntry,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -57,7 +57,7 @@ struct Listings<'a> {
     count: usize,
     /// How many match.
     total: i64,
-    items: Vec<Item<'a>>,
+    items: Vec<ExportedEntry<'a>>,
     limit: u32,
     offset: u32,
     /// The catalogues that were searched.
@@ -97,7 +97,11 @@ pub(super) async fn listings(
     let listings = Listings {
         count: found.entries.len(),
         total: found.total,
-        items: found.entries.iter().map(|entry| Item::on(now.date_naive(), entry)).collect(),
+        items: found
+            .entries
+            .iter()
+            .map(|entry| ExportedEntry::on(now.date_naive(), entry))
+            .collect(),
         limit,
         offset,
         sources: search.sources.iter().map(Into::into).collect(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::{Json, extract::State, http::StatusCode};
 use chrono::Utc;
 use relink::review::{
-    self, Availability, Body, BulkAction, Filter, GcveBody, Item, Matching, Page,
+    self, Availability, Body, BulkAction, Filter, GcveBody, Matching, Page, ReviewItem,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -95,12 +95,12 @@ pub(super) async fn dictionary(
 
 /// One exploit, with its findings and links.
 #[utoipa::path(get, path = "/admin/reviews/exploit-link/{uuid}", params(("uuid" = String, Path)), responses(
-    (status = 200, description = "The exploit.", body = Item)))]
+    (status = 200, description = "The exploit.", body = ReviewItem)))]
 pub(super) async fn item(
     _: Reviewer,
     State(app): State<App>,
     Segment(uuid): Segment,
-) -> Result<Json<Item>, Failure> {
+) -> Result<Json<ReviewItem>, Failure> {
     app.item(&uuid).await.map(Json)
 }
 
@@ -118,11 +118,11 @@ pub(super) async fn body(
 }
 
 impl App {
-    pub(crate) async fn item(&self, uuid: &str) -> Result<Item, Failure> {
+    pub(crate) async fn item(&self, uuid: &str) -> Result<ReviewItem, Failure> {
         Ok(review::show(&mut *self.pool.acquire().await?, uuid, Utc::now().into()).await?)
     }
 
-    pub(crate) async fn body_of(&self, item: &Item) -> Result<Body, Failure> {
+    pub(crate) async fn body_of(&self, item: &ReviewItem) -> Result<Body, Failure> {
         let absent = |why| Failure::new(StatusCode::NOT_FOUND, why);
         let key = item.s3_key.as_ref().ok_or(absent("this exploit has no archived body"))?;
         let store = self.bodies.as_ref().ok_or(absent(

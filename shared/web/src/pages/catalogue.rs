@@ -7,7 +7,7 @@ use axum::{
 use chrono::Utc;
 use kev::{
     CatalogueEntry,
-    catalogue::{self, Found, Search, Sort},
+    catalogue::{self, Search, SearchResults, Sort},
 };
 use maud::{Markup, html};
 use rule::{Reason, Tier};
@@ -113,7 +113,7 @@ pub(super) async fn page(
     Ok(page.into_response())
 }
 
-fn list(found: &Found, asked: &Asked) -> Markup {
+fn list(found: &SearchResults, asked: &Asked) -> Markup {
     html! {
         @if found.entries.is_empty() { p.empty { "No listed entry matches. " a href="/" { "Show them all" } } } @else {
             nav.downloads aria-label="Downloads" {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use async_trait::async_trait;
 use fanout::{BoxError, FinaliseMessage, Queue, RunId, ShardMessage};
 
-pub const MOST_RECEIVES: u32 = 3;
+pub const MAX_RECEIVES: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub enum Body {
@@ -31,7 +31,7 @@ pub struct UnreliableQueue {
 impl UnreliableQueue {
     /// A message whose handler failed or died.
     pub fn give_back(&self, message: Message) {
-        let queue = if message.receives < MOST_RECEIVES { &self.waiting } else { &self.dead };
+        let queue = if message.receives < MAX_RECEIVES { &self.waiting } else { &self.dead };
         queue.lock().unwrap().push(message);
     }
 

@@ -16,15 +16,15 @@ use rand::{Rng, SeedableRng, rngs::StdRng};
 
 use super::{
     Subject,
-    queue::{Body, MOST_RECEIVES, Message, UnreliableQueue},
+    queue::{Body, MAX_RECEIVES, Message, UnreliableQueue},
 };
 use crate::support::Db;
 
 const TURNS: usize = 90;
-const MOST_HANDLERS: usize = 4;
+const MAX_HANDLERS: usize = 4;
 
 /// A handler that has not moved after this long is taken to be waiting for another's lock.
-const PATIENCE: Duration = Duration::from_millis(25);
+const TIME_LIMIT: Duration = Duration::from_millis(25);
 
 /// How often each thing was done.
 pub type Faults = BTreeMap<&'static str, usize>;
@@ -67,7 +67,7 @@ impl<'a, J: Job> Schedule<'a, J> {
     }
 
     async fn take_turn(&mut self) -> &'static str {
-        let (has_room, waiting) = (self.handlers.len() < MOST_HANDLERS, self.waiting());
+        let (has_room, waiting) = (self.handlers.len() < MAX_HANDLERS, self.waiting());
         let handler = self.random.random_range(0..self.handlers.len().max(1));
         let message = self.random.random_range(0..waiting.max(1));
         match self.random.random_range(0..100) {
@@ -75,7 +75,7 @@ impl<'a, J: Job> Schedule<'a, J> {
                 self.deliver(message);
                 "delivered"
             }
-            18..26 if self.handlers.len() + 1 < MOST_HANDLERS && waiting > 0 => {
+            18..26 if self.handlers.len() + 1 < MAX_HANDLERS && waiting > 0 => {
                 let copy = self.queue.waiting.lock().unwrap()[message].clone();
                 self.queue.waiting.lock().unwrap().push(copy);
                 self.deliver(waiting);
@@ -190,7 +190,7 @@ impl<'a, J: Job> Schedule<'a, J> {
         message.receives += 1;
         let Message { body, receives } = message.clone();
         let delivery =
-            Delivery { is_last_try: receives >= MOST_RECEIVES, time_limit: Duration::MAX };
+            Delivery { is_last_try: receives >= MAX_RECEIVES, time_limit: Duration::MAX };
         self.start(Some(message), async move |runner, queue| match body {
             Body::Shard(shard) => runner.work(&shard, delivery, &*queue).await.is_ok(),
             Body::Finalise(run) => runner.finalise(run).await.is_ok(),
@@ -199,15 +199,15 @@ impl<'a, J: Job> Schedule<'a, J> {
 
     async fn advance(&mut self, handler: usize, mut steps: usize) {
         let work = &mut self.handlers[handler].work;
-        let mut patience = Box::pin(tokio::time::sleep(PATIENCE));
+        let mut retry_policy = Box::pin(tokio::time::sleep(TIME_LIMIT));
         let ended = poll_fn(|context| {
             steps -= 1;
             match work.as_mut().poll(context) {
                 Poll::Ready(succeeded) => Poll::Ready(Some(succeeded)),
-                Poll::Pending if steps == 0 || patience.is_elapsed() => Poll::Ready(None),
+                Poll::Pending if steps == 0 || retry_policy.is_elapsed() => Poll::Ready(None),
                 Poll::Pending => {
-                    patience.set(tokio::time::sleep(PATIENCE));
-                    patience.as_mut().poll(context).map(|()| None)
+                    retry_policy.set(tokio::time::sleep(TIME_LIMIT));
+                    retry_policy.as_mut().poll(context).map(|()| None)
                 }
             }
         });

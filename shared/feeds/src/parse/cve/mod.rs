@@ -15,7 +15,7 @@ use futures::{FutureExt, io::AllowStdIo};
 use schema::{Container, Document, Product};
 
 use crate::{
-    Input, RecordFile, Refusal,
+    FileError, Input, RecordFile,
     load::{
         advisories::{Advisory, CveRecord},
         details::{Affected, Detail, Version},
@@ -33,7 +33,7 @@ const STATES: [&str; 3] = ["PUBLISHED", "RESERVED", "REJECTED"];
 const REFERENCE_TYPES: [&str; 5] =
     ["vendor-advisory", "patch", "mitigation", "third-party-advisory", "exploit"];
 
-pub(crate) fn parse(input: &Input, sink: &mut Sink<CveRecord>) -> Result<(), Refusal> {
+pub(crate) fn parse(input: &Input, sink: &mut Sink<CveRecord>) -> Result<(), FileError> {
     let year = sink.year;
     match input {
         Input::Records(_, files) => files.iter().try_for_each(|file| take_file(sink, file)),
@@ -59,7 +59,7 @@ pub(crate) fn parse(input: &Input, sink: &mut Sink<CveRecord>) -> Result<(), Ref
 fn take_file(
     sink: &mut Sink<CveRecord>,
     RecordFile { name, bytes }: &RecordFile,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     sink.meter.count_text(bytes.len() as u64);
     take(sink, name, Ok(&String::from_utf8_lossy(bytes)))
 }
@@ -68,7 +68,7 @@ fn take(
     sink: &mut Sink<CveRecord>,
     name: &str,
     text: Result<&str, &Unreadable>,
-) -> Result<(), Refusal> {
+) -> Result<(), FileError> {
     sink.is_of_its_kind = true;
     let document = text
         .map_err(Unreadable::clone)

@@ -1,7 +1,7 @@
 //! The forms with which a reviewer decides one exploit.
 
 use maud::{Markup, html};
-use relink::review::{GCVE_PREFIX, Item};
+use relink::review::{GCVE_PREFIX, ReviewItem};
 
 use super::{
     Place, csrf,
@@ -10,7 +10,7 @@ use super::{
 use crate::{auth::Reviewer, error::Failure};
 
 pub(super) struct Actions<'a> {
-    pub(super) item: &'a Item,
+    pub(super) item: &'a ReviewItem,
     pub(super) by: &'a Reviewer,
     pub(super) place: &'a Place,
     pub(super) refusal: Option<&'a Failure>,
@@ -31,7 +31,7 @@ impl Actions<'_> {
 
     /// On a decided exploit the forms are folded away, and no key reaches them.
     pub(super) fn all(&self, offered_id: &str) -> Markup {
-        let Item { is_decided, links, .. } = self.item;
+        let ReviewItem { is_decided, links, .. } = self.item;
         let has_draft = self.typed.get("title").is_some();
         let forms = html! {
             (self.attach())

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use maud::{Markup, html};
-use relink::review::{Body, Item};
+use relink::review::{Body, ReviewItem};
 
 use super::Place;
 use crate::{App, auth::Reviewer, error::Failure, pages::parts, params::Segment};
@@ -14,7 +14,7 @@ const PAGE_WAITS: Duration = Duration::from_millis(250);
 /// Past this many, the markup would outweigh the text.
 const MAX_NUMBERED_LINES: usize = 5000;
 
-pub(super) async fn if_quick(app: &App, item: &Item) -> Markup {
+pub(super) async fn if_quick(app: &App, item: &ReviewItem) -> Markup {
     let address = Place::default().item(&item.uuid, "/body");
     tokio::time::timeout(PAGE_WAITS, read(app, item)).await.unwrap_or_else(|_| {
         html! { p.muted data-fetch=(address) { "The bucket is slow to answer. " a href=(address) { "Open the body by itself" } } }
@@ -29,7 +29,7 @@ pub(super) async fn fragment(
     Ok(read(&app, &app.item(&uuid).await?).await)
 }
 
-async fn read(app: &App, item: &Item) -> Markup {
+async fn read(app: &App, item: &ReviewItem) -> Markup {
     let suggestions = item.findings.iter().flat_map(|findings| &findings.suggestions);
     let cited = Vec::from_iter(suggestions.map(|one| one.line_number));
     let body = app.body_of(item).await;

@@ -5,7 +5,7 @@ use chrono::Utc;
 use maud::{Markup, html};
 use relink::{
     Findings, Target, TargetState,
-    review::{self, Decision, Item},
+    review::{self, Decision, ReviewItem},
 };
 
 use super::{Place, QUEUE, actions::Actions, body, forms::Typed};
@@ -99,7 +99,7 @@ fn decision(it: &Decision) -> Markup {
 }
 
 fn links(actions: &Actions) -> Markup {
-    let Item { links, removals, .. } = actions.item;
+    let ReviewItem { links, removals, .. } = actions.item;
     html! {
         @if !links.is_empty() || !removals.is_empty() {
             section { h2 { "Links" } ul.plain.offers {

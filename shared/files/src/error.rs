@@ -4,7 +4,7 @@ use std::io;
 
 /// What is wrong with a file.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum FileError {
     /// It holds something else.
     #[error("it is not a feed of this kind: {0}")]
     WrongKind(String),
@@ -22,7 +22,7 @@ pub enum Refusal {
     Unreadable(io::Error),
 }
 
-impl From<io::Error> for Refusal {
+impl From<io::Error> for FileError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::CutShort("its gzip stream has no end".to_owned()),
