@@ -34,6 +34,11 @@ def test_an_entry_answers_on_a_phone_s_first_screen(page):
     expect(page.locator(".facts")).to_contain_text("EPSS")
 
 
+def test_an_authority_s_instruction_stands_in_for_a_missing_fix(site):
+    site.db.sql("""UPDATE "Kev" SET "requiredAction" = 'Apply updates.' WHERE source = 'CISA'""")
+    assert "CISA says: <bdi>Apply updates." in site.get(f"/why?cve={cve(5)}").text
+
+
 def test_only_a_recent_attack_is_emphasised_and_it_is_an_order(page, site):
     site.db.sql('UPDATE "MsrcAdvisory" SET "releaseDate" = extract(epoch FROM now())')
     site.db.json("kev", "run", "--force")

@@ -104,7 +104,7 @@ impl CveId {
         }
     }
 
-    /// The canonical spelling.
+    /// In upper case, with plain hyphens, as it is stored.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -140,12 +140,12 @@ impl AdvisoryId {
         if is_well_formed { Ok(Self(id)) } else { Err(IdError::NotAnId) }
     }
 
-    /// Only CVE ids have a reservation step, so only they may be minted.
+    /// Only CVE ids have a reservation step, so only they may be reserved.
     pub fn is_cve(&self) -> bool {
         self.0.starts_with("CVE-")
     }
 
-    /// The canonical spelling.
+    /// As it is stored, whatever spelling it was read from.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -39,7 +39,7 @@ pub enum ConnectError {
     Unreachable {
         /// Database, host and port.
         address: String,
-        /// What went wrong.
+        /// The driver's error from the last try.
         source: sqlx::Error,
     },
 }

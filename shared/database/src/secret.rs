@@ -13,7 +13,7 @@ pub struct Location {
     pub host_setting: &'static str,
     /// The server's name.
     pub host: Option<String>,
-    /// Its port.
+    /// For a secret that names no port.
     pub port: Option<u16>,
     /// The database's name.
     pub name: Option<String>,

@@ -42,7 +42,7 @@ impl Hash for Details {
 /// Where a piece of evidence can be read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 pub struct EvidenceLink {
-    /// Who publishes it.
+    /// The publisher of the evidence, as people write its name.
     pub source: String,
     /// An http or https address.
     pub url: String,

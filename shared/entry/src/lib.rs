@@ -110,7 +110,7 @@ impl Entry {
         let Judged { evidence, readings, verdict } = judged;
         let path = verdict.admission.ok()?;
         let names = texts.leading_names(&texts.products(policy), policy);
-        let Title { text: name, rank } = choose_title(&cve, texts, evidence, policy);
+        let Title { text: name, rank } = title::title_for(&names, &cve, texts, evidence, policy);
         let (remedy, last_seen) = (judged.remedy(&cve, texts, policy), judged.last_seen(now));
         let (possible, now) = (PossibleDates::at(now), now.timestamp());
         let first_evidence = verdict.earliest.map_or(now, |earliest| earliest.min(now));

@@ -60,7 +60,12 @@ pub(crate) fn with_product(title: &str, names: &Names) -> String {
         Some(product) if title.contains(char::is_alphabetic) && words.all(is_weakness) => {
             format!("{product} {title}")
         }
-        _ => title.into_owned(),
+        // A record that was made from a CPE writes the names in lower case.
+        Some(product) => match title.strip_prefix(&product.to_lowercase()) {
+            Some(rest) if rest.starts_with(' ') => format!("{product}{rest}"),
+            _ => title.into_owned(),
+        },
+        None => title.into_owned(),
     }
 }
 
@@ -106,6 +111,7 @@ mod tests {
             "gate Path Traversal"
         );
         assert_eq!(with_product("SQL Injection", &names), "Acme Gate SQL Injection");
+        assert_eq!(with_product("acme gate overflow", &names), "Acme Gate overflow");
         assert_eq!(without_bounds("Gate <=2.1.3 - SQL Injection"), "Gate - SQL Injection");
     }
 }

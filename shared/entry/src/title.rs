@@ -74,12 +74,22 @@ pub struct Title {
 /// The first candidate that survives cleaning. Within a rank, the longest is tried first.
 pub fn choose_title(cve: &CveId, texts: &Texts, evidence: &Evidence, policy: &Policy) -> Title {
     let names = texts.leading_names(&texts.products(policy), policy);
+    title_for(&names, cve, texts, evidence, policy)
+}
+
+/// The same, where the vendor and product have been worked out already.
+pub(crate) fn title_for(
+    names: &Names,
+    cve: &CveId,
+    texts: &Texts,
+    evidence: &Evidence,
+    policy: &Policy,
+) -> Title {
     let fit = |candidate: String| {
         let title = clean(&candidate).filter(|title| !tidy::is_bulletin(title))?;
-        clean(&tidy::with_product(real_value(&title, policy)?, &names))
+        clean(&tidy::with_product(real_value(&title, policy)?, names))
     };
-    let best_of =
-        |rank| candidates(rank, texts, evidence, &names, policy).into_iter().find_map(fit);
+    let best_of = |rank| candidates(rank, texts, evidence, names, policy).into_iter().find_map(fit);
     (TitleRank::VARIANTS.iter())
         .find_map(|&rank| Some(Title { text: best_of(rank)?, rank }))
         .unwrap_or_else(|| Title { text: cve.to_string(), rank: TitleRank::Id })

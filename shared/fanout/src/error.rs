@@ -19,7 +19,7 @@ pub enum RunError {
     /// The message names a shard that its run does not have.
     #[error("run {run} has no shard {shard}")]
     UnknownShard {
-        /// The run.
+        /// The run that the message names.
         run: RunId,
         /// The shard that was named.
         shard: i32,
@@ -38,7 +38,7 @@ pub enum RunError {
     Job {
         /// What it was doing.
         step: &'static str,
-        /// Why.
+        /// The error that the job's own code returned.
         source: BoxError,
     },
     /// The invocation was about to end.

@@ -75,7 +75,7 @@ pub struct Planning {
     pub run: RunId,
     /// Whether a schedule started it.
     pub scheduled: bool,
-    /// Its start.
+    /// When the run starts.
     pub now: DateTime<Utc>,
 }
 
@@ -146,7 +146,7 @@ pub enum Ending {
 
 /// The ledger's account of a run that is changing state.
 pub struct Closing<Outcome> {
-    /// Its new state.
+    /// Whether the run ends complete, partial or superseded.
     pub ending: Ending,
     /// Those of its finished shards, in key order.
     pub outcomes: Vec<Outcome>,
@@ -181,8 +181,8 @@ pub struct JobReport<Details> {
 /// A JSON document for the archive.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredObject {
-    /// Its key.
+    /// The object's key in the archive bucket.
     pub key: String,
-    /// Its text.
+    /// The object's body, or the start of it if parts were appended.
     pub json: String,
 }

@@ -11,14 +11,14 @@ use crate::{Run, RunId, RunState, runner::ZOMBIE_AGE};
 #[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 #[serde(rename_all = "camelCase")]
 pub struct RunRecord {
-    /// Its id.
+    /// Derived from the job and time if the run was scheduled, and otherwise random.
     #[serde(rename = "runId")]
     pub id: RunId,
     /// The job's name.
     pub job: String,
     /// Absent when started by hand.
     pub scheduled_for: Option<DateTime<Utc>>,
-    /// Where it stands.
+    /// Open, complete, partial or superseded.
     pub state: RunState,
     /// Whether it only rehearses.
     pub dry_run: bool,
@@ -83,9 +83,9 @@ impl RunRecord {
 pub struct ShardRecord {
     /// Its number, from 0.
     pub number: i32,
-    /// Its lowest key.
+    /// The first of its sorted keys, such as a CVE id.
     pub first_key: String,
-    /// Its highest key.
+    /// The last of its sorted keys.
     pub last_key: String,
     /// Keys planned.
     pub key_count: i32,

@@ -10,7 +10,7 @@ use crate::RunId;
 pub struct ShardMessage {
     /// The job's name.
     pub job: String,
-    /// The run.
+    /// The run whose ledger holds the shard's keys.
     pub run_id: RunId,
     /// The shard's number, from 0.
     pub shard: i32,
@@ -22,6 +22,6 @@ pub struct ShardMessage {
 pub struct FinaliseMessage {
     /// The job's name.
     pub job: String,
-    /// The run.
+    /// The run that may be ready to close.
     pub run_id: RunId,
 }

@@ -36,7 +36,7 @@ pub enum Tone {
 /// One announcement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Notice {
-    /// What happened.
+    /// The step in the run's life that subscribers can filter on.
     pub event: NoticeEvent,
     /// How much it matters.
     pub tone: Tone,

@@ -66,7 +66,7 @@ impl RunState {
 /// What a job's steps know of their run. None of it changes after planning.
 #[derive(Clone, Debug)]
 pub struct Run<Settings> {
-    /// Its id.
+    /// Its key in the ledger.
     pub id: RunId,
     /// A dry run writes nothing outside the ledger.
     pub dry_run: bool,

@@ -27,7 +27,7 @@ impl Default for Timing {
 
 /// Runs one job.
 pub struct Runner<J> {
-    /// The job.
+    /// The work that the protocol shards and finishes.
     pub job: J,
     /// The primary, which holds the ledger.
     pub pool: PgPool,
@@ -37,9 +37,9 @@ pub struct Runner<J> {
     pub webhook: Option<Arc<dyn Notifier>>,
     /// Without one, nothing is archived.
     pub archive: Option<Arc<dyn Archive>>,
-    /// The time.
+    /// The source of the current time, which tests replace.
     pub clock: Clock,
-    /// The time limits.
+    /// When a run is overdue, and when it is presumed dead.
     pub timing: Timing,
 }
 

@@ -25,7 +25,7 @@ pub enum Status {
 pub struct Summary<Details> {
     /// Absent when skipped.
     pub run_id: Option<RunId>,
-    /// How it ended.
+    /// Whether the run completed, stopped early or was skipped.
     pub status: Status,
     /// Why it was skipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]

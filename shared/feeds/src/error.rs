@@ -10,7 +10,7 @@ use crate::Kind;
 pub struct ImportError {
     /// What it was taken for.
     pub kind: Kind,
-    /// Its name.
+    /// The file or folder, as the user named it.
     pub input: String,
     #[source]
     pub(crate) cause: Failure,

@@ -20,7 +20,7 @@ use crate::{
 
 type Parser<R> = fn(&Input, &mut Sink<R>) -> Result<(), FileError>;
 
-/// How to import.
+/// Settings that apply to every kind of feed.
 #[derive(Clone, Copy, Debug)]
 pub struct ImportOptions {
     /// Take it as right, even if it is older than what is stored or lacks much of it.

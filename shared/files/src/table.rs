@@ -85,7 +85,7 @@ impl<'a> Table<'a> {
         Ok(None)
     }
 
-    /// The header.
+    /// The columns' names, from the header row.
     pub fn headings(&self) -> &Headings {
         &self.headings
     }

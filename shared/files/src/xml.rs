@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 64;
 /// An element, with those of its descendants that were asked for. Names have no namespace.
 #[derive(Clone, Debug, Default)]
 pub struct Element {
-    /// Its name.
+    /// The tag's name.
     pub name: &'static str,
     attributes: Vec<(String, String)>,
     text: String,

@@ -14,7 +14,7 @@ const ROUTE_STATEMENT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Where the database is.
 pub struct Addresses {
-    /// The primary.
+    /// The database that takes every write.
     pub primary: Address,
     /// The replica for evidence.
     pub replica: Option<Address>,

@@ -24,13 +24,13 @@ pub struct Health {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct JobHealth {
-    /// The job.
+    /// The job whose last complete run is judged.
     pub job: JobName,
     /// Whether that run started in the last 26 hours.
     pub healthy: bool,
     /// That run, if there is one.
     pub run_id: Option<RunId>,
-    /// When it started.
+    /// When its last complete run started, if it has had one.
     pub started_at: Option<DateTime<Utc>>,
     /// How long ago that was.
     pub age_seconds: Option<i64>,

@@ -74,7 +74,7 @@ impl LazyAws {
             .map_err(|error| SetupError::Secret(name, error))
     }
 
-    /// The configured queues.
+    /// The shard and finalise queues that the environment names.
     pub async fn queues(&self) -> Result<aws::Queues, SettingError> {
         let (shards, finalise) =
             (settings::required("SHARD_QUEUE_URL")?, settings::required("FINALISE_QUEUE_URL")?);

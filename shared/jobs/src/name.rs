@@ -20,9 +20,9 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum JobName {
-    /// The KEV run.
+    /// Derives the catalogue from the evidence.
     Kev,
-    /// The relink sweep.
+    /// Links orphaned exploits to their advisories.
     Relink,
     /// The sync of the public feeds.
     Feeds,

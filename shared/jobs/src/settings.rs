@@ -22,11 +22,11 @@ pub enum SettingError {
     /// It cannot be read.
     #[error("{name} is {value:?}, which is not {expected}")]
     Invalid {
-        /// The variable.
+        /// The environment variable's name.
         name: &'static str,
-        /// What it holds.
+        /// The value that was refused.
         value: String,
-        /// What it should.
+        /// A description of the values that are allowed.
         expected: String,
     },
 }

@@ -15,11 +15,11 @@ use crate::{
 
 /// The jobs, ready to run.
 pub struct Jobs {
-    /// The KEV run.
+    /// Derives the catalogue from the evidence.
     pub kev: Arc<Runner<KevJob>>,
-    /// The relink sweep.
+    /// Links orphaned exploits to their advisories.
     pub relink: Arc<Runner<RelinkJob>>,
-    /// The sync.
+    /// Downloads and imports the feeds.
     pub feeds: Arc<Runner<SyncJob>>,
 }
 

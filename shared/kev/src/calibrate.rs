@@ -46,7 +46,7 @@ pub struct Calibration {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Support {
-    /// The source.
+    /// The evidence source that these counts are of.
     pub source: Source,
     /// The entries that it counts for.
     pub counted_for: usize,
@@ -60,7 +60,7 @@ pub struct Support {
 pub struct Threshold {
     /// Its key in the policy.
     pub key: &'static str,
-    /// Its active value.
+    /// The value in the active policy.
     pub value: u32,
     /// Candidates with a reading above zero.
     pub with_reading: usize,
@@ -73,7 +73,7 @@ pub struct Threshold {
 /// What one value of a threshold would do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Alternative {
-    /// The value.
+    /// A value that the threshold could have instead.
     pub value: u32,
     /// Candidates whose reading reaches it.
     pub reaching: usize,
@@ -107,7 +107,7 @@ pub struct Observer {
     pub resting_on_it: usize,
     /// The network that they can give a vote to.
     pub votes_as: Option<Network>,
-    /// Its sightings.
+    /// How many sightings it reported.
     pub sightings: usize,
     /// The vulnerabilities that they are of.
     pub vulnerabilities: usize,
@@ -128,7 +128,7 @@ struct Trial<'a> {
 
 /// Measures the active policy, from one snapshot.
 pub async fn calibrate(pool: &PgPool, now: DateTime<Utc>) -> sqlx::Result<Calibration> {
-    let cves = store::evidence::candidates(pool).await?;
+    let cves = store::evidence::candidates(&mut *pool.begin().await?).await?;
     let mut snapshot = store::evidence::begin_look_ups(pool).await?;
     let policy = store::policy::active(&mut snapshot).await?;
     let least = policy.thresholds;

@@ -17,7 +17,7 @@ use crate::{
 const MAX_WATCHES: i64 = 1000;
 const MAX_NAME_CHARS: usize = 100;
 
-/// What to watch.
+/// A scan, a vendor or a product that can be watched.
 #[derive(Clone, Debug)]
 pub enum Subject {
     /// A scan's CVEs, each with the places where it was found.
@@ -61,7 +61,7 @@ pub enum WatchError {
     /// Past the limit.
     #[error("there are already {MAX_WATCHES} watches, which is the limit")]
     TooMany,
-    /// The database failed.
+    /// A query or the connection failed.
     #[error(transparent)]
     Database(#[from] sqlx::Error),
 }

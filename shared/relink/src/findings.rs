@@ -22,7 +22,7 @@ pub struct Findings {
 pub struct NamedFinding {
     /// Normalised.
     pub id: String,
-    /// Why not.
+    /// Why the id was not linked.
     pub why: String,
 }
 
@@ -90,9 +90,9 @@ pub struct Suggestion {
 /// An advisory that a suggestion leads to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Target {
-    /// Its id.
+    /// The advisory's id, in its canonical spelling.
     pub id: String,
-    /// Its standing.
+    /// Whether a source holds it, and whether it is rejected.
     pub state: TargetState,
 }
 

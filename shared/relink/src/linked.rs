@@ -15,9 +15,9 @@ pub struct LinkedExploit {
     pub uuid: String,
     /// Its publisher's id for it.
     pub exploit_id: String,
-    /// Its publisher.
+    /// The collection that published the exploit, such as `exploitdb`.
     pub source: String,
-    /// Its title.
+    /// The title that the collection gave it.
     pub title: Option<String>,
     /// As the feed gave it.
     pub original_url: Option<String>,

@@ -17,7 +17,7 @@ pub const VERIFIED_REFERENCE_SOURCE: &str = "exploitdb-index";
 pub struct Claim {
     /// `Exploit.uuid`.
     pub exploit: String,
-    /// The advisory.
+    /// The advisory that the exploit is said to be for.
     pub id: AdvisoryId,
 }
 

@@ -14,9 +14,9 @@ const MAX_AHEAD: i64 = 2 * DAY;
 /// The times that evidence can have. Any other is read as no date at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PossibleDates {
-    /// The first.
+    /// The earliest believable time, in Unix seconds.
     pub earliest: i64,
-    /// The last.
+    /// The latest believable time, in Unix seconds.
     pub latest: i64,
 }
 

@@ -8,7 +8,7 @@ use crate::{PossibleDates, Source};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Observation {
-    /// Who said it.
+    /// The feed, and the kind of evidence from it.
     pub source: Source,
     /// It says the opposite: not exploited, a false positive, a disabled rule.
     pub is_denial: bool,

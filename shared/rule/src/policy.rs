@@ -15,7 +15,7 @@ pub enum PolicyError {
     /// A value that the rule cannot mean.
     #[error("`{key}` {must}")]
     Invalid {
-        /// The key.
+        /// The setting's name in the policy file.
         key: &'static str,
         /// What its value has to be.
         must: &'static str,
@@ -94,7 +94,7 @@ pub struct DueDays {
     pub urgent: u32,
     /// Other Tier A evidence.
     pub direct: u32,
-    /// The rest.
+    /// For every other entry.
     pub other: u32,
 }
 

@@ -11,7 +11,7 @@ pub const CITED_REPORT: &str = "cited_report";
 /// One entry of the registry.
 #[derive(Clone, Copy)]
 pub struct Spec {
-    /// Who publishes it.
+    /// The organisation behind it, as people write its name.
     pub publisher: &'static str,
     /// A word or two for a tag.
     pub label: &'static str,

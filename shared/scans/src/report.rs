@@ -94,7 +94,7 @@ pub(crate) fn listed_ids(list: &str) -> impl Iterator<Item = &str> {
 /// One CVE in one place.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Finding {
-    /// What was found.
+    /// The CVE that the scanner reported.
     pub cve: CveId,
     /// Shared by the CVEs of one result.
     pub place: Arc<Place>,
@@ -103,7 +103,7 @@ pub struct Finding {
 /// One report.
 #[derive(Clone, Debug)]
 pub struct Report {
-    /// Whose it is.
+    /// The scanner or standard whose layout the file has.
     pub format: Format,
     /// Distinct, and sorted by CVE and place.
     pub findings: Vec<Finding>,

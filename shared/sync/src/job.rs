@@ -47,7 +47,7 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Synced {
-    /// The feed.
+    /// The feed that was synced.
     pub kind: Kind,
     /// Records downloaded and read.
     pub records: usize,
@@ -81,7 +81,7 @@ pub struct SyncDetails {
 
 /// Downloads and imports the public feeds.
 pub struct SyncJob {
-    /// The primary.
+    /// Connections to the database that takes the imports.
     pub pool: PgPool,
     /// Where the feeds are.
     pub publishers: Publishers,

@@ -14,7 +14,7 @@ const STALE_AFTER: TimeDelta = TimeDelta::hours(50);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::FromRow)]
 #[serde(rename_all = "camelCase")]
 pub struct FeedStatus {
-    /// Its name.
+    /// The feed's name, as `kevctl import` takes it.
     pub kind: String,
     /// Its last whole sync, or its last import that changed something.
     pub refreshed_at: Option<DateTime<Utc>>,
@@ -26,7 +26,7 @@ pub struct FeedStatus {
     pub records: Option<i64>,
     /// When a sync last failed, if none has succeeded since.
     pub failed_at: Option<DateTime<Utc>>,
-    /// Why.
+    /// Why the last sync failed, if it did.
     pub last_error: Option<String>,
 }
 

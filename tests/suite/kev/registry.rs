@@ -100,7 +100,8 @@ async fn each_source_is_a_candidate_counted_dated_linked_explained_and_guarded()
             alone.sql(emptying(other)).await;
         }
         alone.sql(r#"DELETE FROM "Kev" WHERE source = 'vulnetix'"#).await;
-        let is_candidate = kev::candidates(alone.pool()).await.unwrap().contains(cve);
+        let is_candidate =
+            kev::candidates(&mut alone.pool().begin().await.unwrap()).await.unwrap().contains(cve);
         assert_eq!(is_candidate, source.makes_candidates(), "{source}");
         alone.discard().await;
 

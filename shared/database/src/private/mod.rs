@@ -40,7 +40,7 @@ pub enum PrivatePostgresError {
          and `kevctl restore FILE` with KEVCTL_HOME set to a new folder", .home.display()
     )]
     OtherVersion {
-        /// The data folder.
+        /// The value of `KEVCTL_HOME`, or its default.
         home: PathBuf,
         /// The version that made it.
         major: u32,
@@ -48,7 +48,7 @@ pub enum PrivatePostgresError {
     /// The data folder cannot be used.
     #[error("cannot keep a private Postgres in {}: {why}; set KEVCTL_HOME to another folder", .home.display())]
     Unsuitable {
-        /// The data folder.
+        /// The value of `KEVCTL_HOME`, or its default.
         home: PathBuf,
         /// What is wrong with it.
         why: String,
@@ -56,7 +56,7 @@ pub enum PrivatePostgresError {
     /// One of Postgres's programs failed.
     #[error("{program} failed: {said}")]
     Failed {
-        /// Its name.
+        /// The Postgres program that failed, such as `initdb`.
         program: &'static str,
         /// The end of its output.
         said: String,

@@ -48,7 +48,7 @@ pub(super) fn required_action(fix: &Fix, caveats: &Caveats) -> String {
     sentences.join(" ")
 }
 
-/// The latest few.
+/// The latest few versions, and a count of the rest.
 fn some_of(versions: &[String]) -> String {
     match versions.split_at(versions.len().saturating_sub(MAX_NAMED)) {
         ([], all) => all.join(", "),

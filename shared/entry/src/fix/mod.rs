@@ -59,7 +59,7 @@ pub struct Fix {
     pub status: FixStatus,
     /// One for each product or release line, lowest first.
     pub versions: Vec<String>,
-    /// The advisory.
+    /// The address of the advisory that describes the fix.
     pub url: Option<String>,
 }
 
@@ -69,7 +69,7 @@ pub struct Fix {
 pub struct AffectedProduct {
     /// Null where its record names none.
     pub vendor: Option<String>,
-    /// Its name.
+    /// The product's name, without CPE's escapes.
     pub product: String,
     /// The versions of this product that fix it.
     pub fixed_in: Vec<String>,

@@ -35,17 +35,17 @@ pub enum Trigger<Request> {
 pub enum Scheduled {
     /// A new run.
     Started {
-        /// Its id.
+        /// The id of the run that was just planned.
         run_id: RunId,
     },
     /// The run that an earlier delivery of this event started.
     Joined {
-        /// Its id.
+        /// The id of the run that this trigger had already started.
         run_id: RunId,
     },
     /// Nothing.
     Skipped {
-        /// Why.
+        /// A sentence for the operator.
         reason: String,
     },
 }

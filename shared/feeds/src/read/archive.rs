@@ -18,7 +18,7 @@ const EMPTY: &[u8] = b"PK\x05\x06";
 pub struct RecordFile {
     /// Without its folder.
     pub name: String,
-    /// Its contents.
+    /// The file, unpacked.
     pub bytes: Vec<u8>,
 }
 

@@ -27,9 +27,9 @@ pub enum Input {
     File(PathBuf),
     /// Files that hold one record each, as in the CVE list's repository.
     Folder {
-        /// Where they are.
+        /// The folder, as the user named it.
         path: PathBuf,
-        /// The files.
+        /// The files in it that the feed reads.
         files: Vec<PathBuf>,
     },
     /// The same from an archive, with its name.

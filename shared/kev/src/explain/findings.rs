@@ -27,13 +27,13 @@ pub struct Finding {
     pub tier: Tier,
     /// Whether the rule counts it.
     pub counted: bool,
-    /// Why not.
+    /// Why it does not count, if it does not.
     pub why: Option<String>,
-    /// Who publishes it.
+    /// The publisher of the evidence, as people write its name.
     pub source: String,
     /// Who observed or wrote it, where the publisher says.
     pub observer: Option<String>,
-    /// What they say.
+    /// The evidence, as one sentence.
     pub text: String,
     /// When they first did.
     pub date: Option<NaiveDate>,

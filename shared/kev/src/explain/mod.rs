@@ -69,14 +69,14 @@ pub struct AuthorityListing {
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Explanation {
-    /// The CVE.
+    /// The CVE that is explained.
     #[schema(value_type = String)]
     pub cve_id: CveId,
     /// Whether it is served now.
     pub listed: bool,
     /// Whether the evidence, as it is now, meets the rule.
     pub qualifies: bool,
-    /// Where it stands.
+    /// Listed, graduated, or the kind of reason why it is not listed.
     pub status: Status,
     /// Whether anything is stored on it.
     pub coverage: Coverage,

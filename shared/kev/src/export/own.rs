@@ -79,7 +79,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// The entries.
+    /// The entries, in the order of export.
     pub fn items(&self) -> &[ExportedEntry<'a>] {
         &self.items
     }

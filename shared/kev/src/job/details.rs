@@ -10,7 +10,7 @@ use crate::{Change, ChangeKind};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct KevDetails {
-    /// The mode.
+    /// Incremental, resume or backfill.
     pub mode: Mode,
     /// Candidates evaluated.
     pub processed: usize,
@@ -26,7 +26,7 @@ pub struct KevDetails {
     pub already_listed: usize,
     /// Entries deleted.
     pub pruned: usize,
-    /// Why none were.
+    /// Why the prune guard kept entries that no longer qualify, if it did.
     pub prune_refused: Option<String>,
     /// CVEs that could not be evaluated or stored.
     pub quarantined: Vec<String>,

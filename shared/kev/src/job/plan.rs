@@ -43,7 +43,7 @@ pub(super) async fn plan(
         return Ok(Planned::Skip(reason.to_owned()));
     }
     let after = tracker.checkpoint.filter(|_| request.mode == Mode::Resume);
-    let mut keys = store::evidence::candidates(&mut *transaction).await?;
+    let mut keys = store::evidence::candidates(transaction).await?;
     if let Some(after) = &after {
         keys.retain(|cve| cve > after);
     }

@@ -46,7 +46,7 @@ pub enum RequestError {
 /// One request for a run.
 #[derive(Clone, Debug)]
 pub struct KevRequest {
-    /// The mode.
+    /// Which candidates to cover, and whether the run may prune.
     pub mode: Mode,
     /// Run even if the catalogue is fresh, or CISA's list has yet to arrive.
     pub force: bool,

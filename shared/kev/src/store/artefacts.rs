@@ -14,7 +14,7 @@ const MAX_OF_A_KIND: usize = 25;
 /// One rule, template, module or exploit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
 pub struct Artefact {
-    /// Its kind.
+    /// The collection that publishes it, such as Metasploit.
     #[serde(skip)]
     pub source: Source,
     /// Its publisher's id for it.

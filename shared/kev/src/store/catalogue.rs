@@ -87,15 +87,15 @@ pub struct Search {
     pub words: Option<String>,
     /// The earliest `dateAdded`.
     pub since: Option<NaiveDate>,
-    /// The latest.
+    /// The latest date added, inclusive.
     pub until: Option<NaiveDate>,
     /// The earliest day of first listing.
     pub listed_since: Option<NaiveDate>,
     /// The earliest due date.
     pub due_after: Option<NaiveDate>,
-    /// The latest.
+    /// The latest due date, inclusive.
     pub due_before: Option<NaiveDate>,
-    /// The order.
+    /// The order of the results.
     pub sort: Sort,
     /// None means all.
     pub limit: Option<u32>,
@@ -133,7 +133,7 @@ impl Authority {
 /// Part of what a search matches.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SearchResults {
-    /// How many match.
+    /// How many entries match, on all pages together.
     pub total: i64,
     /// Those asked for.
     pub entries: Vec<CatalogueEntry>,

@@ -14,7 +14,7 @@ use super::history::Change;
 pub struct Event {
     /// The cursor to go on from.
     pub id: i64,
-    /// What happened.
+    /// The CVE, the kind of change and its cause.
     #[serde(flatten)]
     #[sqlx(flatten)]
     pub change: Change,
@@ -26,11 +26,11 @@ pub struct Event {
     pub vulnerability_name: Option<String>,
     /// Absent where no run made the change.
     pub run_id: Option<RunId>,
-    /// When.
+    /// When the change was recorded.
     pub occurred_at: DateTime<Utc>,
 }
 
-/// Which events.
+/// A filter on the history, and a page of it.
 #[derive(Clone, Debug, Default)]
 pub struct Window {
     /// Only those past this id.
@@ -47,11 +47,11 @@ pub struct Window {
     pub limit: Option<u32>,
 }
 
-/// A stretch of the history.
+/// A page of the history.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Events {
-    /// The events.
+    /// In the order asked for.
     pub changes: Vec<Event>,
     /// The id of the last of them, or the cursor that was given.
     pub cursor: i64,

@@ -22,6 +22,9 @@ pub struct OtherListing {
     /// Whether it is CISA or ENISA.
     #[serde(skip)]
     pub is_authority: bool,
+    /// What it tells its readers to do.
+    #[serde(skip)]
+    pub required_action: Option<String>,
 }
 
 /// A report that another catalogue cites.
@@ -48,9 +51,9 @@ pub(crate) async fn listings(
     connection: &mut PgConnection,
     cve: &CveId,
 ) -> sqlx::Result<Vec<OtherListing>> {
-    type Row = (String, i64, bool, Vec<String>, Vec<Option<i64>>);
+    type Row = (String, i64, Option<String>, bool, Vec<String>, Vec<Option<i64>>);
     let rows: Vec<Row> = sqlx::query_as(
-        r#"SELECT k.source, k."dateAdded"::bigint,
+        r#"SELECT k.source, k."dateAdded"::bigint, nullif(trim(k."requiredAction"), ''),
                   EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = $1 AND authority = k.source), cited.*
            FROM "Kev" k, LATERAL (
                SELECT coalesce(array_agg(link ORDER BY first_at, link), '{}'), coalesce(array_agg(first_at ORDER BY first_at, link), '{}')
@@ -61,18 +64,20 @@ pub(crate) async fn listings(
     .bind(CITED_REPORT)
     .fetch_all(connection)
     .await?;
-    let listings = rows.into_iter().map(|(source, added, is_authority, urls, dates)| {
-        let reports = urls
-            .into_iter()
-            .zip(dates)
-            .map(|(url, date)| CitedReport { url, date: super::day(date) });
-        OtherListing {
-            source,
-            date_added: super::day(Some(added)),
-            reports: reports.collect(),
-            is_authority,
-        }
-    });
+    let listings =
+        rows.into_iter().map(|(source, added, required_action, is_authority, urls, dates)| {
+            let reports = urls
+                .into_iter()
+                .zip(dates)
+                .map(|(url, date)| CitedReport { url, date: super::day(date) });
+            OtherListing {
+                source,
+                date_added: super::day(Some(added)),
+                reports: reports.collect(),
+                is_authority,
+                required_action,
+            }
+        });
     Ok(listings.collect())
 }
 

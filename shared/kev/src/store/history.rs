@@ -43,9 +43,9 @@ pub enum ChangeKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::FromRow, utoipa::ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Change {
-    /// The entry.
+    /// The CVE whose entry changed.
     pub cve_id: String,
-    /// What happened.
+    /// Whether it was listed, removed, made official or changed.
     pub kind: ChangeKind,
     /// The reasons that apply after it.
     #[sqlx(try_from = "Vec<String>")]

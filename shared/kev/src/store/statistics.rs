@@ -34,7 +34,7 @@ pub struct Stats {
 pub struct Month {
     /// Say, `2026-03`.
     pub month: String,
-    /// How many.
+    /// How many entries were added in that month.
     pub added: i64,
     /// Those of them that have graduated since.
     pub graduated: i64,
@@ -48,7 +48,7 @@ pub struct Month {
 pub struct Comparison {
     /// The other catalogue.
     pub source: String,
-    /// Its entries.
+    /// How many entries that catalogue has.
     pub total: i64,
     /// Those that are stored here too.
     pub shared: usize,
@@ -60,7 +60,7 @@ pub struct Comparison {
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LeadTime {
-    /// The median.
+    /// The median of the lead times, in days.
     pub median_days: f64,
     /// Each entry's, sorted. Negative where the authority dates its entry earlier.
     pub days: Vec<i64>,

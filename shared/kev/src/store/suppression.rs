@@ -20,7 +20,7 @@ pub struct Suppression {
     pub why: String,
     /// The analyst, who is not.
     pub suppressed_by: String,
-    /// When.
+    /// When the suppression was recorded.
     pub suppressed_at: DateTime<Utc>,
 }
 
@@ -30,7 +30,7 @@ pub enum SuppressError {
     /// Readers are owed one.
     #[error("the reason must be from 1 to {MAX_REASON_CHARS} characters")]
     BadReason,
-    /// The database failed.
+    /// A query or the connection failed.
     #[error(transparent)]
     Database(#[from] sqlx::Error),
 }

@@ -14,11 +14,11 @@ use crate::store::{
 /// Who is acting, and when.
 #[derive(Clone, Copy, Debug)]
 pub struct Acting<'a> {
-    /// Their name.
+    /// The name that the decision is recorded under.
     pub reviewer: &'a str,
     /// Their reason, if they gave one.
     pub why: Option<&'a str>,
-    /// The time.
+    /// The time that the decision is recorded at.
     pub now: DateTime<Utc>,
 }
 

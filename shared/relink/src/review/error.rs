@@ -18,7 +18,7 @@ pub enum ReviewError {
         "{by} has already decided this exploit: look at it, and give its version to overrule them"
     )]
     AlreadyDecided {
-        /// Who.
+        /// The reviewer who decided it first.
         by: String,
     },
     /// Minting and dismissing are for exploits that have no advisory.
@@ -29,7 +29,7 @@ pub enum ReviewError {
     BadId {
         /// As given.
         id: String,
-        /// Why.
+        /// What is wrong with its spelling.
         why: advisory::IdError,
     },
     /// The CVE Program has withdrawn these.
@@ -52,7 +52,7 @@ pub enum ReviewError {
     Taken {
         /// As given.
         id: String,
-        /// What holds it.
+        /// The kind of record that already has that id.
         held_by: Holder,
         /// For that label and year.
         next_sequence: i64,
@@ -60,9 +60,9 @@ pub enum ReviewError {
     /// A field is blank or too long.
     #[error("the {name} must be from 1 to {longest} characters")]
     BadText {
-        /// The field.
+        /// The name of the field whose text was refused.
         name: &'static str,
-        /// Its limit.
+        /// The most characters that the field may have.
         longest: usize,
     },
     /// No id was given.
@@ -73,7 +73,7 @@ pub enum ReviewError {
         "nothing was dismissed, because the queue has changed since it was counted: {0} items match now"
     )]
     QueueChanged(usize),
-    /// The database failed.
+    /// A query or the connection failed.
     #[error("the database did not answer")]
     Database(#[from] sqlx::Error),
 }

@@ -23,11 +23,11 @@ pub struct ReviewItem {
     pub uuid: String,
     /// Give this with an action, to have it refused if anything here has changed.
     pub version: String,
-    /// Who published it.
+    /// The collection that published the exploit, such as `exploitdb`.
     pub source: String,
-    /// Its id there.
+    /// The exploit's id in that collection.
     pub exploit_id: String,
-    /// Its title.
+    /// The title that the collection gave it.
     pub title: Option<String>,
     /// Where it was published.
     pub original_url: Option<String>,
@@ -39,7 +39,7 @@ pub struct ReviewItem {
     pub status: Option<String>,
     /// `qa`, `human_approved` or `human_edited`.
     pub review_method: Option<String>,
-    /// Who decided it.
+    /// The reviewer who made the latest decision.
     pub reviewed_by: Option<String>,
     /// What they did, and why.
     pub decision: Option<Value>,
@@ -59,9 +59,9 @@ pub struct ReviewItem {
 #[derive(Clone, Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Link {
-    /// The advisory.
+    /// The id of the linked advisory.
     pub id: String,
-    /// How.
+    /// How the link was found, if kevctl made it.
     pub method: Option<String>,
     /// By whom.
     pub made_by: Option<String>,
@@ -89,13 +89,13 @@ impl Link {
 #[derive(Clone, Debug, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Removal {
-    /// The advisory.
+    /// The id of the advisory that was unlinked.
     pub id: String,
     /// By whom.
     pub removed_by: String,
-    /// When.
+    /// When the link was removed.
     pub removed_at: DateTime<Utc>,
-    /// Their reason.
+    /// The reason that the reviewer typed, if any.
     pub why: Option<String>,
 }
 

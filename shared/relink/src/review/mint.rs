@@ -43,7 +43,7 @@ pub struct Availability {
 /// What the reviewer writes.
 #[derive(Clone, Copy, Debug)]
 pub struct NewAdvisory<'a> {
-    /// Its id.
+    /// The new id, without its fixed prefix.
     pub body: &'a GcveBody,
     /// One line.
     pub title: &'a str,

@@ -31,9 +31,9 @@ pub struct QueueEntry {
     pub uuid: String,
     /// Who published the exploit.
     pub source: String,
-    /// Its id there.
+    /// The exploit's id in the collection that published it.
     pub exploit_id: String,
-    /// Its title.
+    /// The title that the collection gave it.
     pub title: Option<String>,
     /// How far its body was read.
     pub body_state: Option<String>,
@@ -42,9 +42,9 @@ pub struct QueueEntry {
     pub suggestions: Vec<String>,
     /// What it is linked to.
     pub links: Vec<String>,
-    /// Who decided it.
+    /// The reviewer who made the latest decision.
     pub reviewed_by: Option<String>,
-    /// Their reason.
+    /// The reason that the reviewer typed, if any.
     pub why: Option<String>,
 }
 
@@ -60,7 +60,7 @@ pub struct Page {
 /// What a filter matched when it was counted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct Matching {
-    /// How many.
+    /// How many exploits the filter matches.
     pub count: usize,
     /// Differs if any of them is replaced or changed.
     pub version: String,

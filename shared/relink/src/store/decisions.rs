@@ -12,11 +12,11 @@ pub struct Decision {
     pub action: String,
     /// The advisories that were linked or unlinked, or that a dismissal ruled out.
     pub ids: Vec<String>,
-    /// Their reason.
+    /// The reason that the reviewer typed, if any.
     pub why: Option<String>,
-    /// Who.
+    /// The reviewer's name.
     pub decided_by: String,
-    /// When.
+    /// When the decision was recorded.
     pub decided_at: DateTime<Utc>,
     /// The bulk action that it was part of.
     pub bulk_id: Option<String>,
@@ -42,15 +42,15 @@ impl Decision {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, sqlx::FromRow, utoipa::ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BulkAction {
-    /// What reopens it.
+    /// The id by which the whole action can be reopened.
     pub bulk_id: String,
     /// How many it dismissed.
     pub dismissed: i64,
-    /// The reason given.
+    /// The reason that the reviewer typed, if any.
     pub why: Option<String>,
-    /// Who.
+    /// The reviewer's name.
     pub decided_by: String,
-    /// When.
+    /// When the action was recorded.
     pub decided_at: DateTime<Utc>,
 }
 

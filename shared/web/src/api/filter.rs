@@ -36,11 +36,11 @@ pub(super) struct Filter {
     product: Option<String>,
     /// The earliest `dateAdded`, which is the day of the first evidence.
     since: Option<NaiveDate>,
-    /// The latest.
+    /// The latest date added.
     until: Option<NaiveDate>,
     /// The earliest `firstListedAt`: what is new since this day.
     listed_since: Option<NaiveDate>,
-    /// The order.
+    /// The order of the results.
     sort: Option<Sort>,
 }
 

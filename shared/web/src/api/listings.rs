@@ -32,13 +32,13 @@ pub(super) struct Filter {
     source: Vec<Source>,
     /// The earliest `dateAdded`.
     since: Option<NaiveDate>,
-    /// The latest.
+    /// The latest date added.
     until: Option<NaiveDate>,
     /// The earliest `firstListedAt`: what is new since this day.
     listed_since: Option<NaiveDate>,
     /// The latest `dueDate`.
     due_before: Option<NaiveDate>,
-    /// The earliest.
+    /// The earliest due date.
     due_after: Option<NaiveDate>,
     /// Part of the vendor's name, in any case.
     vendor: Option<String>,
@@ -55,7 +55,7 @@ pub(super) struct Filter {
 struct Listings<'a> {
     /// How many are here.
     count: usize,
-    /// How many match.
+    /// How many listings match, on all pages together.
     total: i64,
     items: Vec<ExportedEntry<'a>>,
     limit: u32,

@@ -105,7 +105,7 @@ pub(super) async fn page(
     let page = frame.crediting(&credits).around("Catalogue", Section::Catalogue, html! {
         header.lead {
             div { h1 { "Exploited, and not yet on an official list" } p { (lead) a href="/method" { "How it is made" } } }
-            (parts::figures([(stats.listed, "listed"), (stats.new_this_week, "new this week"), (stats.graduated, "since made official")]))
+            (parts::figures([(stats.listed, "listed"), (stats.new_this_week, "new this week"), (stats.graduated, "now official")]))
         }
         (filters(&asked, search.sort))
         (results)

@@ -16,17 +16,15 @@ pub(super) enum Section {
     Changes,
     Statistics,
     Status,
-    Method,
     Resolve,
     None,
 }
 
-const NAVIGATION: [(Section, &str, &str); 6] = [
+const NAVIGATION: [(Section, &str, &str); 5] = [
     (Section::Catalogue, "/", "Catalogue"),
     (Section::Changes, "/changes", "Changes"),
     (Section::Statistics, "/statistics", "Statistics"),
     (Section::Status, "/status", "Health"),
-    (Section::Method, "/method", "Method"),
     (Section::Resolve, resolve::QUEUE, "Resolve"),
 ];
 
@@ -98,12 +96,12 @@ impl Frame {
                 body {
                     a.skip href="#content" { "Skip to the content" }
                     (self.masthead(section))
+                    @for credit in &self.credits { p.credit { (credit) } }
                     main #content { (self.staleness()) (content) }
                     footer {
                         a href="/method" { "How the list is made" }
                         a href="/openapi.json" { "OpenAPI" }
                         span { "Dates are in UTC." }
-                        @for credit in &self.credits { span.credit { (credit) } }
                     }
                 }
             }

@@ -16,7 +16,7 @@ const KINDS: [(Tier, &str, &str); 3] = [
 pub(super) async fn page(frame: Frame, State(app): State<App>) -> Result<Markup, Failure> {
     let policy = kev::active_policy(&mut *app.pool.acquire().await?).await?;
     let DueDays { urgent, direct, other } = policy.due_days;
-    Ok(frame.around("How the list is made", Section::Method, html! {
+    Ok(frame.around("How the list is made", Section::None, html! {
         header.lead { div { h1 { "How the list is made" } p { "One rule is applied to every CVE. These are its terms today." } } }
         section.verdict.listed {
             h2 { "The rule" }

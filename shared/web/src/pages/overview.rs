@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::Utc;
-use entry::AffectedProduct;
+use entry::{AffectedProduct, FixStatus};
 use kev::explain::{Coverage, Explanation};
 use maud::{Markup, html};
 use rule::{Tier, and_list, counted};
@@ -17,6 +17,9 @@ pub(super) fn answers(it: &Explanation) -> Markup {
     let observers = BTreeSet::from_iter(seen.map(|one| one.evidence_source.spec().publisher));
     let catalogues = and_list(it.also_listed_by.iter().map(|other| other.name()));
     let advice = it.required_action.split(" See http").next().unwrap_or_default();
+    let instruction = (it.also_listed_by.iter())
+        .filter(|other| other.is_authority && it.fix.status != FixStatus::Fixed)
+        .find_map(|other| Some((other.name(), other.required_action.as_deref()?)));
     html! {
         @if it.coverage == Coverage::Known {
             dl.answers {
@@ -33,7 +36,9 @@ pub(super) fn answers(it: &Explanation) -> Markup {
                 div {
                     dt { "What to do" }
                     dd {
-                        (advice)
+                        @if let Some((authority, action)) = &instruction {
+                            (authority) " says: " bdi { (action) } small { (advice) }
+                        } @else { (advice) }
                         small.links {
                             @if let Some(url) = &it.fix.url { (parts::outside_link(Some(url), "Advisory")) }
                             (parts::outside_link(Some(&format!("https://www.cve.org/CVERecord?id={}", it.cve_id)), "CVE record"))

@@ -100,7 +100,7 @@ pub(super) fn last_seen(day: Option<NaiveDate>) -> Markup {
     let Some(day) = day else { return html! { span.muted { "No date" } } };
     let age = Utc::now().date_naive() - day;
     html! {
-        span.recent[age <= kev::exploited::RECENT] { (day) }
+        time.recent[age <= kev::exploited::RECENT] { (day) }
         @if age <= kev::exploited::RECENT {
             " " span.tag.tier-a { @match age.num_days() { ..=0 => "today", 1 => "yesterday", days => { (days) " days ago" } } }
         }
@@ -108,7 +108,13 @@ pub(super) fn last_seen(day: Option<NaiveDate>) -> Markup {
 }
 
 pub(super) fn epss(score: Option<f64>) -> String {
-    score.map(|score| format!("{:.1}%", score * 100.0)).unwrap_or_default()
+    match score {
+        None => String::new(),
+        // Rounding would show a forecast as certain, or as impossible.
+        Some(0.999..) => "≥99.9%".to_owned(),
+        Some(..0.001) => "<0.1%".to_owned(),
+        Some(score) => format!("{:.1}%", score * 100.0),
+    }
 }
 
 pub(super) fn tier_class(tier: Tier) -> &'static str {

@@ -31,9 +31,13 @@ pub(crate) enum Depth {
 }
 
 /// The CVEs that a run evaluates, sorted.
-pub async fn candidates(executor: impl PgExecutor<'_>) -> sqlx::Result<Vec<String>> {
+pub async fn candidates(transaction: &mut PgConnection) -> sqlx::Result<Vec<String>> {
+    // Postgres's default cost is a spinning disk's, at which it would read every link.
+    sqlx::raw_sql("SET LOCAL random_page_cost = 1.1; SET LOCAL jit = off")
+        .execute(&mut *transaction)
+        .await?;
     let mut cves: Vec<String> =
-        sqlx::query_scalar(statements::CANDIDATES.as_str()).fetch_all(executor).await?;
+        sqlx::query_scalar(statements::CANDIDATES.as_str()).fetch_all(transaction).await?;
     cves.sort_unstable();
     Ok(cves)
 }
