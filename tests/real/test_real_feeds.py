@@ -134,6 +134,8 @@ def test_a_sync_gives_the_list_that_importing_the_same_files_does(empty, new_dat
         database.json("kev", "run")
     assert empty.entries() == direct.entries() and len(direct.entries()) > 400
     assert empty.json("feeds", "sync")["rowsChanged"] == 0
+    assert empty.json("update")["changes"] == []
+    empty.json("health")
 
 
 def labelled(name):

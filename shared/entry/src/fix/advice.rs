@@ -11,11 +11,15 @@ pub(super) struct Caveats {
     pub(super) left_unfixed: Option<String>,
     /// Some products have a fix on record, and others none.
     pub(super) has_other_products: bool,
+    /// The description names a version above every fix, which may be another affected release line.
+    pub(super) names_later_release: bool,
     pub(super) has_snort_rule: bool,
 }
 
 pub(super) fn required_action(fix: &Fix, caveats: &Caveats) -> String {
-    let is_whole = caveats.left_unfixed.is_none() && !caveats.has_other_products;
+    let is_whole = caveats.left_unfixed.is_none()
+        && !caveats.has_other_products
+        && !caveats.names_later_release;
     let update = match fix.versions.as_slice() {
         [only] if is_whole => format!("Update to {only} or later."),
         all => {

@@ -1,5 +1,7 @@
 //! Which of a record's references is its advisory.
 
+use std::cmp::Reverse;
+
 use advisory::{CveId, web_address};
 
 use crate::Texts;
@@ -11,7 +13,13 @@ const KINDS: [&str; 4] = ["vendor-advisory", "patch", "mitigation", "release-not
 const ADVISORY_WORDS: [&str; 6] =
     ["advisor", "psirt", "bulletin", "security-notice", "kb.", "/security/"];
 
-pub(super) fn advisory(cve: &CveId, texts: &Texts) -> Option<String> {
+pub(super) fn advisory(cve: &CveId, texts: &Texts, descriptions: &[&str]) -> Option<String> {
+    // Some records cite the advisories of a whole batch. The one for this flaw shares its words.
+    let shared_letters = |address: &str| -> usize {
+        let name = address.rsplit('/').next().unwrap_or_default();
+        let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 4);
+        words.filter(|word| descriptions.iter().any(|text| text.contains(word))).map(str::len).sum()
+    };
     let ranked = texts.references.iter().filter_map(|reference| {
         let lower = reference.url.to_lowercase();
         let looks_right = || ADVISORY_WORDS.iter().any(|word| lower.contains(word));
@@ -22,6 +30,7 @@ pub(super) fn advisory(cve: &CveId, texts: &Texts) -> Option<String> {
         Some((
             rank,
             !lower.contains(&cve.as_str().to_lowercase()),
+            Reverse(shared_letters(&lower)),
             reference.url.len(),
             &reference.url,
         ))

@@ -90,8 +90,16 @@ impl Remedy {
     /// From a CVE's texts.
     pub fn of(cve: &CveId, texts: &Texts, has_snort_rule: bool, policy: &Policy) -> Self {
         let products = texts.products(policy);
-        let bounded = Vec::from_iter(products.iter().map(|it| (it, Bounds::of(it.ranges))));
         let descriptions = texts.english_descriptions(policy);
+        let bounded = Vec::from_iter(products.iter().map(|product| {
+            let mut bounds = Bounds::of(product.ranges);
+            if product.is_enrichment {
+                bounds.fixed.retain(|fix| {
+                    !descriptions.iter().any(|text| prose::lists_as_affected(text, fix))
+                });
+            }
+            (product, bounds)
+        }));
         let Bounds { mut fixed, mut through } = best_bounds(&bounded, &descriptions, texts);
         let is_unsupported = texts.cna.as_ref().is_some_and(|it| it.is_unsupported)
             || descriptions.iter().any(|text| {
@@ -110,12 +118,15 @@ impl Remedy {
             (_, _, false) => (FixStatus::AffectedThrough, through),
             _ => (FixStatus::Unknown, Vec::new()),
         };
-        let fix = Fix { status, versions, url: link::advisory(cve, texts) };
+        let fix = Fix { status, versions, url: link::advisory(cve, texts, &descriptions) };
         let products = affected_products(bounded, texts);
         let caveats = advice::Caveats {
             left_unfixed,
             has_other_products: products.iter().any(|it| it.fixed_in.is_empty())
                 && products.iter().any(|it| !it.fixed_in.is_empty()),
+            names_later_release: highest_fix.is_some_and(|fix| {
+                descriptions.iter().any(|text| prose::names_release_after(text, &fix))
+            }),
             has_snort_rule,
         };
         Self { action: advice::required_action(&fix, &caveats), fix, products }

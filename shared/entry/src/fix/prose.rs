@@ -31,7 +31,7 @@ static LEAD: LazyLock<Regex> = LazyLock::new(|| {
 /// The next version of a list, with any words between it and the last.
 static ITEM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"^(?<joint>(?: \([\w .,:/-]{{1,30}}\))?(?:,? (?:and|or|&|and/or) |, ?| ?/ ?))?(?<product>(?-i:(?:[a-z]{{0,7}}[A-Z][\w.-]*[a-zA-Z] ){{0,4}}?))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})"
+        r"^(?<joint>(?: lts| esr| \([\w .,:/-]{{1,30}}\))?(?:,? (?:and|or|&|and/or) |, ?| ?/ ?))?(?<product>(?-i:(?:[a-z]{{0,7}}[A-Z][\w.-]*[a-zA-Z] ){{0,4}}?))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})"
     ))
 });
 
@@ -120,6 +120,26 @@ pub(super) fn in_version_field(text: &str) -> Bounds {
     let ends = RANGE.captures_iter(text).filter_map(|parts| version(&parts["version"], true));
     bounds.through.extend(ends);
     bounds
+}
+
+/// Whether it names this version among affected ones, and no fix.
+pub(super) fn lists_as_affected(text: &str, version: &str) -> bool {
+    dotted_numbers(text).any(|number| number == version) && {
+        let Bounds { fixed, through } = in_text(text);
+        fixed.is_empty() && !through.is_empty()
+    }
+}
+
+/// Whether it names a version above the one that has these numbers.
+pub(super) fn names_release_after(text: &str, numbers: &[u64]) -> bool {
+    dotted_numbers(text)
+        .map(advisory::version_numbers)
+        .any(|other| *other > *numbers && !other.starts_with(numbers))
+}
+
+fn dotted_numbers(text: &str) -> impl Iterator<Item = &str> {
+    let runs = text.split(|c: char| !c.is_ascii_digit() && c != '.');
+    runs.map(|run| run.trim_matches('.')).filter(|run| run.contains('.'))
 }
 
 fn read_sentence(sentence: &str, bounds: &mut Bounds) {

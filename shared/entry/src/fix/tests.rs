@@ -85,6 +85,7 @@ fn a_description_is_read_only_where_it_is_plain() {
         ("Gate prior to V5.17(ABCD.1)C0 leaks.", "fixed 5.17(ABCD.1)C0"),
         ("It is fixed in gateOS 14.4 and Gate Pro 11.2.", "fixed 11.2|14.4"),
         ("Users should upgrade to version 3.1.2, which fixes it.", "fixed 3.1.2"),
+        ("It is addressed in version 1.20.20 lts and 2.7.1.", "fixed 1.20.20|2.7.1"),
         ("Version 1.8.3 contains a patch.", "fixed 1.8.3"),
         ("Gate up to, and including, 3.3 leaks.", "affected_through 3.3"),
         ("Gate prior to and including 3.3 leaks.", "affected_through 3.3"),
@@ -115,6 +116,27 @@ fn an_enricher_cannot_call_fixed_what_the_cna_calls_affected() {
     let adp = row("adp", json!([["0", "affected", "3.1.16", null]]));
     assert_eq!(said(json!({"affected": [cna, adp]})), "unknown");
     assert_eq!(said(json!({"affected": [adp]})), "fixed 3.1.16");
+    let descriptions = json!([["en", "It affects Anvil through 2.0, and Gate 3.1.16."]]);
+    assert_eq!(
+        said(json!({"affected": [adp], "descriptions": descriptions})),
+        "affected_through 2.0"
+    );
+}
+
+#[test]
+fn later_versions_are_not_called_safe_where_the_description_names_one() {
+    let descriptions = json!([["en", "Gate below 5.2.6, 6.0.N and 6.1.N leaks."]]);
+    let action = remedy(json!({"descriptions": descriptions})).action;
+    assert_eq!(action, "Update to the fixed version for your product and release: 5.2.6.");
+}
+
+#[test]
+fn of_several_advisories_the_one_about_this_flaw_is_linked() {
+    let references = ["dos", "gate-traversal"]
+        .map(|name| json!(["web", null, null, format!("https://a.example/advisory/{name}")]));
+    let texts =
+        json!({"descriptions": [["en", "A path traversal in Gate."]], "references": references});
+    assert!(remedy(texts).fix.url.unwrap().ends_with("traversal"));
 }
 
 #[test]
