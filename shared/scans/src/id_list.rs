@@ -13,7 +13,10 @@ pub(crate) fn read(text: impl BufRead, found: &mut Collector) -> Result<Format, 
     let (mut has_id, mut lines_above) = (false, 0);
     for (number, line) in (1..).zip(text.lines()) {
         let line = line?;
-        let line = plain_characters(line.split('#').next().unwrap_or_default());
+        // A comment ends at a bare carriage return too, with which a Mac's Excel ends its lines.
+        let uncommented = line.split('\r').filter_map(|part| part.split('#').next());
+        let line = Vec::from_iter(uncommented).join(" ");
+        let line = plain_characters(&line);
         let line = line.trim().trim_start_matches(['-', '*', '•']);
         let words = Vec::from_iter(listed_ids(line).map(|word| word.trim_end_matches('.')));
         let is_id = |word: &str| AdvisoryId::parse(word, found.year).is_ok();

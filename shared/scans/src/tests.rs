@@ -96,7 +96,7 @@ proptest! {
     }
 
     #[test]
-    fn a_list_gives_exactly_its_ids(numbers in prop::collection::vec(1000..99999u32, 1..20), separator in "\n|\r\n|, |;|\t| ") {
+    fn a_list_gives_exactly_its_ids(numbers in prop::collection::vec(1000..99999u32, 1..20), separator in "\n| # a note\r|\r\n|, |;|\t| ") {
         let given = Vec::from_iter(numbers.iter().map(|number| format!("CVE-2024-{number}")));
         let report = read(given.join(&separator).to_lowercase().as_bytes(), NOW).unwrap();
         prop_assert_eq!(BTreeSet::from_iter(ids(&report)), given.iter().map(String::as_str).collect());

@@ -11,7 +11,7 @@ pub(super) struct Caveats {
     pub(super) left_unfixed: Option<String>,
     /// Some products have a fix on record, and others none.
     pub(super) has_other_products: bool,
-    /// The description names a version above every fix, which may be another affected release line.
+    /// The description names a version above all of ours, which may be another affected release line.
     pub(super) names_later_release: bool,
     pub(super) has_snort_rule: bool,
 }
@@ -29,8 +29,9 @@ pub(super) fn required_action(fix: &Fix, caveats: &Caveats) -> String {
     let mut sentences = vec![match fix.status {
         FixStatus::Fixed => update,
         FixStatus::AffectedThrough => format!(
-            "Versions through {} are affected, and no fixed version is on record. Check with the vendor.",
-            some_of(&fix.versions)
+            "Versions through {} are affected{}, and no fixed version is on record. Check with the vendor.",
+            some_of(&fix.versions),
+            if caveats.names_later_release { ", later ones may be too" } else { "" }
         ),
         FixStatus::EndOfLife if fix.versions.is_empty() => {
             "The affected versions have reached end of life, and no fixed version is on record. Move to a supported version or product.".to_owned()

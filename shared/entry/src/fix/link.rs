@@ -22,7 +22,8 @@ pub(super) fn advisory(cve: &CveId, texts: &Texts, descriptions: &[&str]) -> Opt
     };
     let ranked = texts.references.iter().filter_map(|reference| {
         let lower = reference.url.to_lowercase();
-        let looks_right = || ADVISORY_WORDS.iter().any(|word| lower.contains(word));
+        let looks_right =
+            || ADVISORY_WORDS.iter().any(|word| lower.contains(word)) && !lower.contains("/news/");
         let is_vendor_s = KINDS.iter().position(|kind| *kind == reference.kind);
         let rank =
             is_vendor_s.or((reference.kind != "exploit" && looks_right()).then_some(KINDS.len()))?;

@@ -124,8 +124,9 @@ impl Remedy {
             left_unfixed,
             has_other_products: products.iter().any(|it| it.fixed_in.is_empty())
                 && products.iter().any(|it| !it.fixed_in.is_empty()),
-            names_later_release: highest_fix.is_some_and(|fix| {
-                descriptions.iter().any(|text| prose::names_release_after(text, &fix))
+            names_later_release: fix.versions.last().is_some_and(|highest| {
+                let numbers = version_numbers(highest);
+                descriptions.iter().any(|text| prose::names_release_after(text, &numbers))
             }),
             has_snort_rule,
         };

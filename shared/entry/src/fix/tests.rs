@@ -128,6 +128,8 @@ fn later_versions_are_not_called_safe_where_the_description_names_one() {
     let descriptions = json!([["en", "Gate below 5.2.6, 6.0.N and 6.1.N leaks."]]);
     let action = remedy(json!({"descriptions": descriptions})).action;
     assert_eq!(action, "Update to the fixed version for your product and release: 5.2.6.");
+    let descriptions = json!([["en", "Gate 2020.05, and 10.10 and earlier, leak."]]);
+    assert!(remedy(json!({"descriptions": descriptions})).action.contains("later ones may be too"));
 }
 
 #[test]
