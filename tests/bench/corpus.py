@@ -55,6 +55,8 @@ class Corpus(ExitStack):
             self.sql(f"ALTER DATABASE draft RENAME TO {name}", self.server)
         self.create(WORKING_COPY, name)
         timing.show("kevctl migrate, building its indexes", self.kevctl("migrate").seconds)
+        # The corpus has fixed dates, by which the authorities' lists would be stale.
+        self.sql('UPDATE "Kev" SET "fetchedAt" = extract(epoch FROM now())')
         # The corpus's own VACUUM can miss its last tables, while autovacuum is analysing others.
         self.sql("VACUUM")
         self.sql("CHECKPOINT")

@@ -29,6 +29,10 @@ def paths(corpus: Corpus) -> list[str]:
     return [
         "/",
         "/?q=vendor1+injection&reason=crowdsec_sighting&sort=vendor",
+        "/?sort=epss",
+        "/?sort=seen&vendor=vendor1",
+        "/?q={cve}+CVE-2020-1000+CVE-2021-1000",
+        "/method",
         "/cve/{cve}",
         "/why?cve={cve}",
         "/changes",
@@ -72,6 +76,10 @@ def server(corpus: Corpus) -> Iterator[tuple[int, list[str]]]:
     aws, port = Aws(), free_port()
     corpus.kevctl("kev", "run")
     corpus.kevctl("relink", "run", **aws.settings)
+    corpus.sql(
+        """INSERT INTO kevctl_epss SELECT "cveId", random(), random() FROM "CVEMetadata" GROUP BY 1
+           ON CONFLICT DO NOTHING"""
+    )
     corpus.sql("ANALYZE")
     listed = corpus.sql("SELECT cve_id FROM kevctl_served_kev ORDER BY md5(cve_id) LIMIT 40")
     env = isolated(DATABASE_URL=corpus.url, KEVCTL_ADMIN_TOKENS=f"bench:{TOKEN}", **aws.settings)

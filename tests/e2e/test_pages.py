@@ -37,7 +37,9 @@ def test_an_entry_answers_on_a_phone_s_first_screen(page):
 def test_an_authority_s_instruction_stands_in_for_a_missing_fix(site):
     site.db.sql("""UPDATE "Kev" SET "requiredAction" = 'Apply updates.' WHERE source = 'CISA'""")
     assert "CISA says" not in site.get(f"/why?cve={cve(5)}").text
-    site.db.sql('TRUNCATE "CVEAffected" CASCADE; DELETE FROM "CVEDescription"; DELETE FROM kevctl_supplement')
+    site.db.sql(
+        'TRUNCATE "CVEAffected" CASCADE; DELETE FROM "CVEDescription"; DELETE FROM kevctl_supplement'
+    )
     assert "CISA says: <bdi>Apply updates." in site.get(f"/why?cve={cve(5)}").text
 
 
