@@ -1,8 +1,11 @@
 -- One page of the entries that match, each row with their total. An empty page is one row with
 -- only the total. It is planned for its values, so the conditions that are not set cost nothing.
 WITH matching AS NOT MATERIALIZED (
-    SELECT listing.*, e.score AS epss, e.percentile AS epss_percentile
-    FROM kevctl_served_listing listing LEFT JOIN (SELECT cve_id AS scored, score, percentile FROM kevctl_epss) e ON scored = cve_id COLLATE "C"
+    -- As sub-selects, the scores are looked up only for the page, unless it is sorted by them.
+    SELECT listing.*,
+           (SELECT score FROM kevctl_epss WHERE cve_id = listing.cve_id COLLATE "C") AS epss,
+           (SELECT percentile FROM kevctl_epss WHERE cve_id = listing.cve_id COLLATE "C") AS epss_percentile
+    FROM kevctl_served_listing listing
     WHERE source = ANY ($1)
       AND ($2::text[] IS NULL OR cve_id = ANY ($2))
       AND (cardinality($3::text[]) = 0 OR CASE WHEN $4 THEN reasons @> $3 ELSE reasons && $3 END)

@@ -77,7 +77,9 @@ impl Filter {
         );
         let mut query = QueryBuilder::new(format!(r#"SELECT {columns} FROM "AdminReview" "#));
         if self.source.is_some() || !patterns.is_empty() {
-            query.push(r#"JOIN "Exploit" e ON e.uuid = "recordId" "#);
+            // With a plain join Postgres tries the filter on every exploit, which takes six times as long.
+            query
+                .push(r#", LATERAL (SELECT * FROM "Exploit" WHERE uuid = "recordId" OFFSET 0) e "#);
         }
         query.push(r#"WHERE "recordType" = 'exploit-link' AND "#).push(match self.decided {
             true => r#"status <> 'pending' AND "reviewMethod" IS DISTINCT FROM 'qa'"#,
