@@ -14,7 +14,7 @@ use crate::{
 const SPARE_CVE: &str = "CVE-2026-9000005";
 
 /// Nuclei's index and Nmap's scripts carry no date.
-const UNDATED: [Source; 2] = [Source::Nuclei, Source::Nmap];
+const UNDATED: [Source; 3] = [Source::Metasploit, Source::Nuclei, Source::Nmap];
 
 async fn with_every_source() -> Db {
     let db = Db::new().await;

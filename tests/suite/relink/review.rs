@@ -203,7 +203,7 @@ async fn the_queue_is_filtered_and_paged() {
         (Some("Exploit-DB"), None, 0, 2, "7 8"),
         (None, Some("EDB-8"), 0, 1, "8"),
         (None, Some("exploitdb 7 made"), 0, 1, "7"),
-        (Some("circl-sighting"), Some("exploit 7"), 0, 0, ""),
+        (Some("circl-sighting"), Some("exploitdb 7"), 0, 0, ""),
     ] {
         let filter = Filter {
             source: source.map(Into::into),

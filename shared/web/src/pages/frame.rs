@@ -96,7 +96,7 @@ impl Frame {
                 body {
                     a.skip href="#content" { "Skip to the content" }
                     (self.masthead(section))
-                    @for credit in &self.credits { p.credit { (credit) } }
+                    @if !self.credits.is_empty() { p.credit { @for sentence in &self.credits { (credit(sentence)) " " } } }
                     main #content { (self.staleness()) (content) }
                     footer {
                         a href="/method" { "How the list is made" }
@@ -133,4 +133,11 @@ impl Frame {
             } }
         }
     }
+}
+
+/// A credit ends with its address in brackets. Here the sentence links to it instead.
+fn credit(sentence: &str) -> Markup {
+    let (words, address) =
+        sentence.trim_end_matches(").").rsplit_once(" (").unwrap_or((sentence, ""));
+    html! { (parts::outside_link(Some(address), words)) "." }
 }
