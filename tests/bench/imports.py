@@ -1,12 +1,17 @@
-"""Importing real feeds, and files ten times their size under a cap on memory."""
+"""Importing real feeds against a plain COPY, and files ten times their size under a cap on memory."""
 
 import gzip
 import json
 import re
 import subprocess
+import time
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+
+import psycopg
 
 from bench import timing
 from bench.corpus import Corpus
@@ -77,6 +82,33 @@ def pairs(feeds: Path, scratch: Path) -> Iterator[tuple[str, int, Path, Path]]:
     yield "nmap", sum(script.stat().st_size for script in scripts.glob("*.nse")), scripts, more
 
 
+def dump(corpus: Corpus, url: str) -> dict[str, bytes]:
+    """Each table's rows in COPY's format, with every table after those that it refers to."""
+    tables = corpus.sql(
+        """SELECT relid::regclass::text,
+                  ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE conrelid = relid AND confrelid <> 0)
+           FROM pg_stat_user_tables WHERE relname NOT LIKE '%migrations'""",
+        url,
+    )
+    rows = {}
+    with psycopg.connect(url) as connection:
+        for table in TopologicalSorter(dict(tables)).static_order():
+            with connection.cursor().copy(f"COPY {table} TO STDOUT".encode()) as copy:
+                rows[table] = b"".join(copy)
+    return rows
+
+
+def copy_seconds(corpus: Corpus, rows: dict[str, bytes]) -> float:
+    url = corpus.create("copied")
+    corpus.kevctl("migrate", DATABASE_URL=url)
+    started = time.perf_counter()
+    with psycopg.connect(url) as connection:
+        for table, text in rows.items():
+            with connection.cursor().copy(f"COPY {table} FROM STDIN".encode()) as copy:
+                copy.write(text)
+    return time.perf_counter() - started
+
+
 def measure(corpus: Corpus, feeds: Path) -> None:
     def fresh(*arguments: str | Path) -> timing.Finished:
         url = corpus.create("imports")
@@ -86,17 +118,25 @@ def measure(corpus: Corpus, feeds: Path) -> None:
             [*capped, KEVCTL, "import", "--json", *arguments], isolated(DATABASE_URL=url)
         )
 
-    runs = [fresh("--dir", feeds) for _ in range(3)]
-    timing.show("import --dir", timing.middle(runs), f"{runs[0].megabytes:.0f} MB")
+    # In turns, so that a slow spell of the machine falls on both.
+    runs, copy_times = [], []
+    for _ in range(3):
+        runs.append(fresh("--dir", feeds))
+        rows = dump(corpus, corpus.url_of("imports"))
+        copy_times.append(copy_seconds(corpus, rows))
+    count = sum(text.count(b"\n") for text in rows.values())
+    timing.show("COPY of the same rows", median(copy_times), f"{count} rows")
+    ratio = f"{timing.middle(runs) / median(copy_times):.2f} times as long"
+    timing.show("import --dir", timing.middle(runs), ratio, f"{runs[0].megabytes:.0f} MB")
     again = corpus.kevctl("import", "--dir", feeds, DATABASE_URL=corpus.url_of("imports"))
     timing.show("import --dir, again", again.seconds)
 
     with TemporaryDirectory() as scratch:
         for kind, size, *paths in pairs(feeds, Path(scratch)):
             once, large = (fresh(kind, path) for path in paths)
-            rows = [
+            changed = [
                 sum(file["rowsChanged"] for file in one.json["imported"]) for one in (once, large)
             ]
-            growth = f"{large.seconds / once.seconds:.1f}x the time for {rows[1] / rows[0]:.1f}x the rows"
+            growth = f"{large.seconds / once.seconds:.1f}x the time for {changed[1] / changed[0]:.1f}x the rows"
             what = f"import {kind}, {TIMES} times {size / 1e6:.1f} MB"
             timing.show(what, large.seconds, f"{large.megabytes:.0f} MB", growth)

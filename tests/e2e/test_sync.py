@@ -83,7 +83,8 @@ def test_a_failed_feed_keeps_its_rows_and_stops_no_other(empty, publishers):
     publishers.faults |= {kind: list(staged) for kind, (staged, _) in faults.items()}
     failed = errors(empty.json("feeds", "sync", status=3))
     assert failed.keys() == faults.keys()
-    assert all(cause in failed[kind] for kind, (_, cause) in faults.items()), failed
+    for kind, (_, cause) in faults.items():
+        assert cause in failed[kind]
     assert empty.platform_rows() == before and len(answers(publishers, "metasploit")) == 1
 
     assert empty.json("kev", "run")["warnings"] == []

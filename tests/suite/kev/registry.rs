@@ -13,7 +13,7 @@ use crate::{
 /// CISA lists it, so evidence on it changes no other test's list.
 const SPARE_CVE: &str = "CVE-2026-9000005";
 
-/// Nuclei's index and Nmap's scripts carry no date.
+/// Nuclei's index and Nmap's scripts carry no date, and Metasploit's is the flaw's and not the module's.
 const UNDATED: [Source; 3] = [Source::Metasploit, Source::Nuclei, Source::Nmap];
 
 async fn with_every_source() -> Db {
