@@ -77,7 +77,7 @@ def test_a_failed_feed_keeps_its_rows_and_stops_no_other(empty, publishers):
         "exploitdb": ([cut] * 4, "cannot download"),
         "metasploit": ([status(429, **{"Retry-After": "3600"})], "a wait of 3600 seconds"),
         "snort": ([serving(bomb)], "16 MiB"),
-        "msrc": ([None, serving(entity)], "entities are never expanded"),
+        "msrc": ([None, serving(entity)], "which are never expanded"),
         "circl": ([serving(b'{"metadata": {"count": 9}, "data": []}')], "an empty page"),
     }
     publishers.faults |= {kind: list(staged) for kind, (staged, _) in faults.items()}
