@@ -52,7 +52,7 @@ test-real: ready $(VENV)/tests-requirements ## Check against real feeds and sche
 
 lint: $(VENV)/tests-requirements ## Check formatting, clippy, ruff and mypy
 	cargo fmt --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
@@ -60,8 +60,17 @@ lint: $(VENV)/tests-requirements ## Check formatting, clippy, ruff and mypy
 simulate: ready ## Run SCHEDULES=1000 fault schedules for each job
 	SCHEDULES=$(or $(SCHEDULES),1000) cargo test --workspace --test suite -- --nocapture simulation
 
-fuzz: ready ## Fuzz each parser for FUZZ_SECONDS=300
-	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),300) cargo test --workspace --test suite -- --nocapture fuzz
+# What cargo-fuzz would set. Naming the target keeps these flags off the build scripts.
+COVERAGE := --cfg fuzzing -Cpasses=sancov-module \
+	$(addprefix -Cllvm-args=-sanitizer-coverage-,level=4 inline-8bit-counters pc-table trace-compares)
+PARSERS ?= reports bodies ids advice policies $(notdir $(wildcard tests/fixtures/sample/feeds/*))
+
+fuzz: ## Fuzz each of PARSERS for FUZZ_SECONDS=300, guided by coverage
+	for parser in $(PARSERS); do \
+		PARSER=$$parser RUSTFLAGS="$(COVERAGE)" cargo test --locked --package tests --test fuzz --features libfuzzer \
+			--profile fuzz --target host-tuple -- "$(CARGO_TARGET_DIR)/corpus/$$parser" -timeout=10 \
+			-max_total_time=$(or $(FUZZ_SECONDS),300) -artifact_prefix="$(CARGO_TARGET_DIR)/corpus/$$parser-" || exit; \
+	done
 
 bench: ## Time everything beside its baseline: [SCALE=1] [SEED=1] [ONLY="kev sweep"] [FEEDS=dir]
 	$(MAKE) PROFILE=release ready $(VENV)/tests-requirements
