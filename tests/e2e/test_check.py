@@ -38,6 +38,13 @@ def test_a_check_gives_what_we_or_an_authority_list(listed):
     assert cve(1) in several and cve(6) in several
 
 
+def test_what_an_authority_has_just_listed_comes_first(listed):
+    listed.sql("""UPDATE "Kev" SET "createdAt" = 1700000000, "knownRansomwareCampaignUse" = 'Unknown'""")
+    assert ids(listed.json("check", SCANS / "trivy.json")) == [cve(1), cve(5)]
+    listed.sql("""UPDATE "Kev" SET "dateAdded" = extract(epoch FROM now()) WHERE source = 'CISA'""")
+    assert ids(listed.json("check", SCANS / "trivy.json")) == [cve(5), cve(1)]
+
+
 def test_neither_a_bad_file_nor_a_bad_catalogue_looks_like_a_clean_scan(listed, new_database):
     said = listed.kevctl("check", SCANS / "ids.txt", SAMPLE / "feeds/snort/made-up.rules", status=1)
     assert "made-up.rules" in said.stderr and not said.stdout

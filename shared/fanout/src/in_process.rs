@@ -151,6 +151,7 @@ impl<J: Job> Runner<J> {
                 finished = working.join_next() => match finished {
                     Some(Ok(Ok(_))) => progress.done += 1,
                     Some(_) if failures_allowed > 1 => failures_allowed -= 1,
+                    // `None`: every shard has ended. Closing ignores the shortfall if all succeeded.
                     Some(_) | None => break Shortfall::ShardFailed,
                 },
             }

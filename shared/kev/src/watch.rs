@@ -1,4 +1,4 @@
-//! What a team runs, and telling it once of each CVE in that which comes to be listed. No route
+//! Watches: saved scans, vendors and products. Each matching CVE is announced once, when it is first listed. No route
 //! reads any of this.
 
 use std::collections::{BTreeMap, HashMap};

@@ -61,6 +61,9 @@ pub fn read(stored: impl BufRead, year: Year) -> Result<Report, ReportError> {
         [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"{") => {
             json::read_array(whole, &mut found)
         }
+        [b'[', rest @ ..] if rest.trim_ascii() == b"]" => Err(ReportError::Unusable(
+            "it is an empty JSON array: did the scanner fail?".to_owned(),
+        )),
         [b'<', ..] => read_xml(whole, &mut found),
         _ if sheets::has_header(&head) => sheets::read(whole, &mut found),
         _ => id_list::read(whole, &mut found),

@@ -202,6 +202,8 @@ async fn the_queue_is_filtered_and_paged() {
         (None, Some("ghsa-2C3F"), 0, 1, "seen"),
         (Some("Exploit-DB"), None, 0, 2, "7 8"),
         (None, Some("EDB-8"), 0, 1, "8"),
+        (None, Some("EDB-ID: 8"), 0, 1, "8"),
+        (None, Some(&*format!("{} absent", "made ".repeat(30))), 0, 0, ""),
         (None, Some("exploitdb 7 made"), 0, 1, "7"),
         (Some("circl-sighting"), Some("exploitdb 7"), 0, 0, ""),
     ] {

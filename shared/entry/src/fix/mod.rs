@@ -45,7 +45,7 @@ pub enum FixStatus {
     Fixed,
     /// The versions are the last that are known to be affected. No fix is named.
     AffectedThrough,
-    /// What is affected is out of support. Any versions fix it.
+    /// What is affected is out of support. `versions`, if there are any, are the fixed ones.
     EndOfLife,
     /// No record says.
     #[default]
@@ -94,6 +94,9 @@ impl Remedy {
         let bounded = Vec::from_iter(products.iter().map(|product| {
             let mut bounds = Bounds::of(product.ranges);
             if product.is_enrichment {
+                bounds.fixed.retain(|fix| {
+                    !named_affected(&products).any(|affected| is_same(fix, affected))
+                });
                 bounds.fixed.retain(|fix| {
                     !descriptions.iter().any(|text| prose::lists_as_affected(text, fix))
                 });
@@ -155,18 +158,13 @@ fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Te
             through: Vec::new(),
         }
     };
-    let cna_rows = bounded.iter().filter(|(product, _)| !product.is_enrichment);
-    let named_affected = Vec::from_iter(
-        cna_rows
-            .flat_map(|(product, _)| product.ranges)
-            .filter(|it| it.is_affected() && it.less_than.is_none()),
-    );
     let sources: [&dyn Fn() -> Bounds; 4] = [&|| ranges(false), &words, &|| ranges(true), &builds];
     let mut through = Vec::<String>::new();
     for (rank, source) in sources.into_iter().enumerate() {
         let mut next = source();
         if rank > 0 {
-            let known = through.iter().chain(named_affected.iter().map(|range| &range.version));
+            let known =
+                through.iter().chain(named_affected(bounded.iter().map(|(product, _)| *product)));
             next.fixed.retain(|fix| !known.clone().any(|affected| is_same(fix, affected)));
         }
         if through.is_empty() {
@@ -179,6 +177,14 @@ fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Te
         }
     }
     Bounds { fixed: Vec::new(), through }.settled()
+}
+
+/// The versions that the CNA itself calls affected.
+fn named_affected<'a>(
+    products: impl IntoIterator<Item = &'a Product<'a>, IntoIter: Clone>,
+) -> impl Iterator<Item = &'a String> + Clone {
+    let ranges = products.into_iter().filter(|it| !it.is_enrichment).flat_map(|it| it.ranges);
+    ranges.filter(|it| it.is_affected() && it.less_than.is_none()).map(|it| &it.version)
 }
 
 fn sum(all: impl Iterator<Item = Bounds>) -> Bounds {

@@ -59,17 +59,18 @@ static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Its versions are another product's, or those that are safe.
+/// Phrases showing that the versions after them are another product's, or that the sentence is
+/// about versions that are unaffected.
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\bas (?:used|distributed|shipped|bundled|packaged) (?:in|with|on|by)\b|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b",
+        r"(?<other_product>\b(?:as|when) (?:used|distributed|shipped|bundled|packaged|running|run) (?:in|with|on|by)\b)|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b",
     )
 });
 
 /// In "Gate 1.6 for Shop 1.4 through 1.7", the later versions are the host's.
 static HOST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d(?<host> for [a-z!]+ \d)"));
 
-/// Beside this, a bound is only of some special case.
+/// If all versions are affected, a "through" bound describes only a special case.
 static EVERY_VERSION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bin all versions of [\w ()-]*, including\b"));
 
@@ -80,9 +81,10 @@ static PATCH_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Wildcards, hashes, dates, sizes, file names and addresses.
 static NO_VERSION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$",
+        r"\*|[.-][xn](?:$|[.-])|^[0-9a-f]{12,}$|^(?:19|20)\d\d(?:-\d\d-\d\d)?$|^\d+(?:\.\d+)?(?:[kmg]i?b|-bit|st|nd|rd|th)$|\.(?:c|cpp|php|aspx?|jsp|cgi|xml|json|html?|js|py|pl|sh|dll|exe|sys|so|jar|conf|ini|txt)$|^(?:127\.0\.0\.1|0\.0\.0\.0|169\.254\.169\.254)$",
     )
 });
 
@@ -96,14 +98,14 @@ pub(super) fn in_text(text: &str) -> Bounds {
     for sentence in text.split_inclusive(". ") {
         let host = HOST.captures(sentence).and_then(|parts| parts.name("host"));
         let sentence = host.map_or(sentence, |host| &sentence[..host.start()]);
-        let aside = ASIDE
-            .find(sentence)
-            .map(|found| found.as_str().starts_with("as ").then_some(found.start()));
-        match aside {
-            None => read_sentence(sentence, &mut bounds),
-            Some(Some(start)) => read_sentence(&sentence[..start], &mut bounds),
-            Some(None) => {}
-        }
+        let about_this_product = match ASIDE.captures(sentence) {
+            None => sentence,
+            Some(aside) if aside.name("other_product").is_some() => {
+                &sentence[..aside.get_match().start()]
+            }
+            Some(_) => continue,
+        };
+        read_sentence(about_this_product, &mut bounds);
     }
     if EVERY_VERSION.is_match(&text) {
         bounds.through.clear();
@@ -148,7 +150,8 @@ fn read_sentence(sentence: &str, bounds: &mut Bounds) {
         let before = &sentence
             [sentence.floor_char_boundary(whole.start().saturating_sub(40))..whole.start()];
         let names_product = is("fixed") || is("upgrade");
-        if names_product && DOUBT.is_match(before) {
+        let is_negated = [" not ", " no "].iter().any(|word| before.ends_with(word));
+        if is_negated || names_product && DOUBT.is_match(before) {
             continue;
         }
         let versions = list(&sentence[whole.end()..], names_product, whole.as_str().contains('<'));

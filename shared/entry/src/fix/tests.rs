@@ -104,6 +104,9 @@ fn a_description_is_read_only_where_it_is_plain() {
         ),
         ("Gate 10.12 before RP2 and Gate before 10.9 RP5 leak.", "fixed 10.9 RP5|10.12 RP2"),
         ("Gate prior to R8 V3.4.0.1 leaks.", "fixed R8 V3.4.0.1"),
+        ("All versions not earlier than 2.0 are affected.", "unknown"),
+        ("Gate runs code through log4j2.xml files, or through 127.0.0.1.", "unknown"),
+        ("Gate before 2.1, when used with PHP before 5.3.4, leaks.", "fixed 2.1"),
         ("After upgrading to 2.1, Gate leaks.", "unknown"),
     ] {
         assert_eq!(said(json!({"descriptions": [["en", text]]})), expected, "{text}");
@@ -116,6 +119,9 @@ fn an_enricher_cannot_call_fixed_what_the_cna_calls_affected() {
     let adp = row("adp", json!([["0", "affected", "3.1.16", null]]));
     assert_eq!(said(json!({"affected": [cna, adp]})), "unknown");
     assert_eq!(said(json!({"affected": [adp]})), "fixed 3.1.16");
+    let nameless =
+        json!(["cna", "cve.org", "n/a", "n/a", null, [["3.1.16", "affected", null, null]]]);
+    assert!(remedy(json!({"affected": [nameless, adp]})).products[0].fixed_in.is_empty());
     let descriptions = json!([["en", "It affects Anvil through 2.0, and Gate 3.1.16."]]);
     assert_eq!(
         said(json!({"affected": [adp], "descriptions": descriptions})),

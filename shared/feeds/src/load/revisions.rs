@@ -70,7 +70,8 @@ pub(super) async fn forget(
     forget.bind(kind.to_string()).bind(keys).execute(transaction).await.map(drop)
 }
 
-/// A revision up to its first impossible time, after which it says nothing. Zero means none.
+/// A revision, cut at its first impossible time. Its first `R::COUNTERS` elements are counters, and
+/// the rest are times, where 0 means undated.
 fn believable<R: FeedRecord>(revision: &[i64], context: Context) -> &[i64] {
     let is_possible = |&(at, &time): &(usize, &i64)| {
         at < R::COUNTERS || time == 0 || context.possible().keep(time).is_some()

@@ -1,20 +1,19 @@
 //! The pending reviews, and the decided ones.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgPool, Postgres, QueryBuilder};
-
-/// More would only slow the search.
-const MAX_WORDS: usize = 20;
 
 /// Which reviews. Every part that is set must hold.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct Filter {
-    /// The exploit's source, in any case and with any punctuation.
+    /// The exploit's source, ignoring case, hyphens, underscores and spaces.
     pub source: Option<String>,
-    /// Words that must each be in the exploit's title, id, key or source, or in an id that it names,
-    /// suggests or is linked to.
+    /// Words that must each be in the exploit's title, id, key or source, or in an id that it names.
+    /// A word with a digit also matches suggested ids. A decision's ids and reason match too.
     pub text: Option<String>,
     /// Whether the sweep has anything to suggest.
     pub has_suggestion: Option<bool>,
@@ -72,9 +71,7 @@ const POSITION: &str = r#"kevctl_review_rank("qaChecks"::jsonb), "recordId""#;
 impl Filter {
     /// A query for these columns of the matching reviews, ready for more conditions.
     fn select(&self, columns: &str) -> QueryBuilder<Postgres> {
-        let patterns = Vec::from_iter(
-            self.text.iter().flat_map(|text| text.split_whitespace().take(MAX_WORDS)).map(pattern),
-        );
+        let patterns = patterns(self.text.as_deref().unwrap_or_default());
         let mut query = QueryBuilder::new(format!(r#"SELECT {columns} FROM "AdminReview" "#));
         if self.source.is_some() || !patterns.is_empty() {
             // With a plain join Postgres tries the filter on every exploit, which takes six times as long.
@@ -98,10 +95,13 @@ impl Filter {
         }
         if !patterns.is_empty() {
             query.push(r#" AND lower(concat_ws(' ', title, source || ':' || "exploitId", "s3Key", "cveIds", ''"#);
-            // These cost more to read, and hold only ids.
+            if self.decided {
+                query.push(r#", "qaChecks"::jsonb #>> '{decision,ids}', "qaChecks"::jsonb #>> '{decision,why}'"#);
+            }
+            // Suggestions are slow to read, so they are searched only for what could be an id.
             if patterns.iter().any(|it| it.contains(|c: char| c.is_ascii_digit())) {
-                query.push(r#", "qaChecks"::jsonb->>'decision',
-                    CASE WHEN "qaChecks"::jsonb->'suggestions' <> '[]' THEN jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions.**.id') END"#);
+                query.push(r#", CASE WHEN "qaChecks"::jsonb->'suggestions' <> '[]'
+                                     THEN jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions.**.id') END"#);
             }
             query.push(")) LIKE ALL (").push_bind(patterns).push(")");
         }
@@ -116,9 +116,14 @@ impl Filter {
     }
 }
 
-/// A LIKE pattern for one word. Exploit-DB and its ids go by several spellings.
+/// A LIKE pattern for each word. Exploit-DB and its ids go by several spellings.
+fn patterns(text: &str) -> Vec<String> {
+    let text = advisory::plain_characters(text).to_lowercase();
+    let text = text.replace("exploit-db", "exploitdb").replace("edb-id: ", "edb-id:");
+    BTreeSet::from_iter(text.split_whitespace()).into_iter().map(pattern).collect()
+}
+
 fn pattern(word: &str) -> String {
-    let word = advisory::plain_characters(word).to_lowercase().replace("exploit-db", "exploitdb");
     let number = ["edb-id:", "edb-", "edb:", "exploitdb:"]
         .iter()
         .find_map(|prefix| word.strip_prefix(prefix));
