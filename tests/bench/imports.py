@@ -87,7 +87,7 @@ def dump(corpus: Corpus, url: str) -> dict[str, bytes]:
     tables = corpus.sql(
         """SELECT relid::regclass::text,
                   ARRAY(SELECT confrelid::regclass::text FROM pg_constraint WHERE conrelid = relid AND confrelid <> 0)
-           FROM pg_stat_user_tables WHERE relname NOT LIKE '%migrations'""",
+           FROM pg_stat_user_tables WHERE relname <> 'kevctl_migration'""",
         url,
     )
     rows = {}

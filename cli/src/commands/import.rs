@@ -1,6 +1,6 @@
 //! `kevctl import`.
 
-use std::path::PathBuf;
+use std::{collections::VecDeque, path::PathBuf};
 
 use chrono::Utc;
 use clap::Args;
@@ -14,6 +14,9 @@ use crate::{
     output::{Output, Page},
     session::Session,
 };
+
+/// Each holds a few batches in memory while it waits for the database.
+const FILES_PARSED_AHEAD: usize = 6;
 
 #[derive(Args)]
 #[command(
@@ -44,25 +47,33 @@ impl Import {
         let bar = output.progress("importing", "{percent}%");
         bar.set_length(inputs.iter().map(|(_, input)| input.size()).sum());
 
+        let mut bytes_before = 0;
+        let mut not_begun = inputs.iter().map(|(kind, input)| {
+            let options = ImportOptions { force: self.force, now: Utc::now() };
+            let (bar, start) = (&bar, bytes_before);
+            bytes_before += input.size();
+            match &session {
+                Some(to) => feeds::import(to.pool(), *kind, input.clone(), options, move |bytes| {
+                    bar.set_position(start + bytes)
+                }),
+                None => Box::pin(async move {
+                    bar.set_position(start);
+                    feeds::check(*kind, input, options.now)
+                }),
+            }
+        });
+        let mut begun = VecDeque::from_iter(not_begun.by_ref().take(FILES_PARSED_AHEAD));
+
         let (mut imported, mut refused) = (Vec::new(), Vec::new());
         for of_a_kind in inputs.chunk_by(|a, b| a.0 == b.0) {
             let (kind, first) = (of_a_kind[0].0, imported.len());
             bar.set_message(format!("importing {kind:<12}"));
-            for (_, input) in of_a_kind {
-                let start = bar.position();
-                let options = ImportOptions { force: self.force, now: Utc::now() };
-                let on_progress = |bytes| bar.set_position(start + bytes);
-                let result = match &session {
-                    Some(to) => {
-                        feeds::import(to.pool(), kind, input.clone(), options, &on_progress).await
-                    }
-                    None => feeds::check(kind, input, options.now),
-                };
-                match result {
+            for _ in of_a_kind {
+                begun.extend(not_begun.next());
+                match begun.pop_front().expect("one for each input").await {
                     Ok(done) => imported.push(done),
                     Err(error) => refused.push((database::describe(&error), error)),
                 }
-                bar.set_position(start + input.size());
             }
             // An authority's list that has not changed is still known to be current.
             let is_list = matches!(kind, Kind::Cisa | Kind::Enisa);
@@ -80,7 +91,7 @@ impl Import {
                 .await?;
             }
         }
-        drop(bar);
+        bar.finish_and_clear();
 
         if imported.is_empty() && refused.len() == 1 {
             return Err(refused.remove(0).1.into());

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use chrono::{DateTime, Utc};
+use futures::future::BoxFuture;
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, task::JoinHandle};
 
 use crate::{
     FileError, ImportError, Input, Kind, Origin, UnreadableRecord, Withdrawal,
@@ -84,15 +85,26 @@ impl Imported {
 
 /// Imports one input whole, or changes nothing. `on_progress` is told how many of its bytes have
 /// been stored.
-pub async fn import(
-    pool: &PgPool,
+///
+/// Parsing starts at once, and storing when the result is awaited. So a caller can have the next
+/// input parsed while this one is stored.
+pub fn import<'a>(
+    pool: &'a PgPool,
     kind: Kind,
     input: Input,
     options: ImportOptions,
-    on_progress: &(dyn Fn(u64) + Sync),
-) -> Result<Imported, ImportError> {
+    on_progress: impl Fn(u64) + Send + Sync + 'a,
+) -> BoxFuture<'a, Result<Imported, ImportError>> {
     let context = Context { kind, now: options.now, force: options.force };
-    Import { pool, context, origin: None, seen: &mut HashSet::new(), on_progress }.run(input).await
+    with_parser!(kind, |parse| {
+        let parsing = Parsing::start(input, parse, context.now);
+        Box::pin(async move {
+            let seen = &mut HashSet::new();
+            Import { pool, context, origin: None, seen, on_progress: &on_progress }
+                .run(parsing)
+                .await
+        })
+    })
 }
 
 /// Reads an input as an import would, and stores nothing.
@@ -126,10 +138,11 @@ impl SnapshotImport {
     /// Imports one file or page of it.
     pub async fn import(&mut self, pool: &PgPool, input: Input) -> Result<Imported, ImportError> {
         let Self { context, origin, seen, .. } = self;
-        let imported =
-            Import { pool, context: *context, origin: Some(origin), seen, on_progress: &|_| {} }
-                .run(input)
-                .await?;
+        let (context, origin) = (*context, Some(&*origin));
+        let import = Import { pool, context, origin, seen, on_progress: &|_| {} };
+        let imported = with_parser!(context.kind, |parse| {
+            Box::pin(import.run(Parsing::start(input, parse, context.now))).await
+        })?;
         self.unreadable += imported.unreadable;
         Ok(imported)
     }
@@ -161,6 +174,26 @@ impl SnapshotImport {
     }
 }
 
+/// An input that a thread is parsing, a few batches ahead of the database.
+struct Parsing<R> {
+    name: String,
+    batches: mpsc::Receiver<Batch<R>>,
+    reader: JoinHandle<Result<Tally, FileError>>,
+}
+
+impl<R: FeedRecord> Parsing<R> {
+    fn start(input: Input, parse: Parser<R>, now: DateTime<Utc>) -> Self {
+        let (name, (sender, batches)) = (input.to_string(), mpsc::channel(2));
+        let reader = tokio::task::spawn_blocking(move || {
+            let mut sink =
+                Sink::new(now, Box::new(move |batch| sender.blocking_send(batch).is_ok()));
+            parse(&input, &mut sink)?;
+            sink.finish()
+        });
+        Self { name, batches, reader }
+    }
+}
+
 struct Import<'a> {
     pool: &'a PgPool,
     context: Context,
@@ -171,28 +204,16 @@ struct Import<'a> {
 }
 
 impl Import<'_> {
-    async fn run(self, input: Input) -> Result<Imported, ImportError> {
-        let (kind, name) = (self.context.kind, input.to_string());
-        let imported =
-            with_parser!(kind, |parse| Box::pin(self.parse_and_store(input, parse)).await);
-        imported.map_err(|cause| ImportError { kind, input: name, cause })
+    async fn run<R: FeedRecord>(self, parsing: Parsing<R>) -> Result<Imported, ImportError> {
+        let (kind, input) = (self.context.kind, parsing.name.clone());
+        self.store(parsing).await.map_err(|cause| ImportError { kind, input, cause })
     }
 
-    async fn parse_and_store<R: FeedRecord>(
+    async fn store<R: FeedRecord>(
         self,
-        input: Input,
-        parse: Parser<R>,
+        Parsing { name, mut batches, reader }: Parsing<R>,
     ) -> Result<Imported, Failure> {
         let Self { pool, context, origin, seen, on_progress } = self;
-        let name = input.to_string();
-        let (sender, mut batches) = mpsc::channel::<Batch<R>>(2);
-        let reader = tokio::task::spawn_blocking(move || {
-            let mut sink =
-                Sink::new(context.now, Box::new(move |batch| sender.blocking_send(batch).is_ok()));
-            parse(&input, &mut sink)?;
-            sink.finish()
-        });
-
         let mut transaction = pool.begin().await?;
         // One import at a time, of any kind: they write the same advisories in different orders.
         resolver::exclude_other_linkers(&mut transaction).await?;
@@ -275,9 +296,10 @@ async fn refresh_statistics(transaction: &mut PgConnection, rows_changed: u64) -
     .fetch_one(&mut *transaction)
     .await?;
     if let Some(tables) = grown {
-        sqlx::raw_sql(sqlx::AssertSqlSafe(format!("ANALYZE (SKIP_LOCKED) {tables}")))
-            .execute(transaction)
-            .await?;
+        // A small sample is enough for that run, and takes a fifth of the time.
+        let analyse =
+            format!("SET LOCAL default_statistics_target = 20; ANALYZE (SKIP_LOCKED) {tables}");
+        sqlx::raw_sql(sqlx::AssertSqlSafe(analyse)).execute(transaction).await?;
     }
     Ok(())
 }

@@ -77,7 +77,7 @@ impl Session<'_> {
         input: Input,
         address: &str,
     ) -> Result<Imported, SyncError> {
-        let imported = feeds::import(self.pool, self.kind, input, self.options(), &|_| {}).await;
+        let imported = feeds::import(self.pool, self.kind, input, self.options(), |_| {}).await;
         self.count(imported, address)
     }
 

@@ -24,7 +24,7 @@ async fn a_file_s_name_dates_it_and_the_latest_day_gives_the_summary() {
     for (name, count) in [("2026-01-01/ss-2026-03-02.json", "8"), ("ss_20260301.jsonl", "5")] {
         let input = Input::Bytes(name.into(), LINE.replace('5', count).as_bytes().into());
         let options = ImportOptions { force: false, now: db.clock.now() };
-        feeds::import(db.pool(), Kind::Shadowserver, input, options, &|_| {}).await.unwrap();
+        feeds::import(db.pool(), Kind::Shadowserver, input, options, |_| {}).await.unwrap();
     }
     assert_eq!(
         db.sql(format!("SET timezone = UTC; {DAYS}")).await,

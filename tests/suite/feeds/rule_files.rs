@@ -43,7 +43,7 @@ async fn yara_rules_of_one_name_in_different_files_are_different_rules() {
             Kind::Yara,
             Input::Bytes(file.into(), rule.as_bytes().into()),
             options,
-            &|_| {},
+            |_| {},
         )
         .await
         .unwrap();

@@ -72,7 +72,7 @@ impl Db {
             kind,
             Input::Bytes("sample".into(), text.as_ref().into()),
             options,
-            &|_| {},
+            |_| {},
         )
         .await
     }
