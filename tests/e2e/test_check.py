@@ -39,7 +39,9 @@ def test_a_check_gives_what_we_or_an_authority_list(listed):
 
 
 def test_what_an_authority_has_just_listed_comes_first(listed):
-    listed.sql("""UPDATE "Kev" SET "createdAt" = 1700000000, "knownRansomwareCampaignUse" = 'Unknown'""")
+    listed.sql(
+        """UPDATE "Kev" SET "createdAt" = 1700000000, "knownRansomwareCampaignUse" = 'Unknown'"""
+    )
     assert ids(listed.json("check", SCANS / "trivy.json")) == [cve(1), cve(5)]
     listed.sql("""UPDATE "Kev" SET "dateAdded" = extract(epoch FROM now()) WHERE source = 'CISA'""")
     assert ids(listed.json("check", SCANS / "trivy.json")) == [cve(5), cve(1)]
