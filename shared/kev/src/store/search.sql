@@ -1,10 +1,15 @@
 -- One page of the entries that match, each row with their total. An empty page is one row with
 -- only the total. It is planned for its values, so the conditions that are not set cost nothing.
-WITH matching AS NOT MATERIALIZED (
-    -- As sub-selects, the scores are looked up only for the page, unless it is sorted by them.
-    SELECT listing.*,
-           (SELECT score FROM kevctl_epss WHERE cve_id = listing.cve_id COLLATE "C") AS epss,
-           (SELECT percentile FROM kevctl_epss WHERE cve_id = listing.cve_id COLLATE "C") AS epss_percentile
+-- The page is picked by its keys alone, so that only its own rows are read whole.
+WITH matching AS (
+    SELECT source, cve_id, row_number() OVER (
+        -- The shards of one run finish at different moments, so "listed" goes by the day.
+        ORDER BY CASE $12 WHEN 'added' THEN -date_added WHEN 'listed' THEN -first_listed_at / 86400 WHEN 'due' THEN nullif(due_date, 0) END,
+                 CASE $12 WHEN 'epss' THEN -(SELECT score FROM kevctl_epss WHERE cve_id = listing.cve_id COLLATE "C") END,
+                 CASE WHEN $12 IN ('listed', 'seen') THEN -coalesce(last_seen, date_added) END,
+                 CASE WHEN $12 IN ('listed', 'seen') THEN -date_added END,
+                 CASE $12 WHEN 'vendor' THEN lower(vendor_project || ' ' || product) END COLLATE "C",
+                 left(cve_id, 8) COLLATE "C", length(cve_id), cve_id COLLATE "C", source COLLATE "C") AS position
     FROM kevctl_served_listing listing
     WHERE source = ANY ($1)
       AND ($2::text[] IS NULL OR cve_id = ANY ($2))
@@ -19,17 +24,12 @@ WITH matching AS NOT MATERIALIZED (
       AND ($15::bigint IS NULL OR first_listed_at >= $15)
       AND (NOT $16 OR source <> 'enisa' OR cve_id NOT IN (SELECT "cveID" FROM "Kev" WHERE source = 'CISA'))
 )
-SELECT whole.*, page.*
-FROM (SELECT count(*) AS total, EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck') AS has_vulncheck,
-             EXISTS (SELECT FROM kevctl_epss) AS has_epss FROM matching) whole
-LEFT JOIN (
-    SELECT * FROM matching
-    -- The shards of one run finish at different moments, so "listed" goes by the day.
-    ORDER BY CASE $12 WHEN 'added' THEN -date_added WHEN 'listed' THEN -first_listed_at / 86400 WHEN 'due' THEN nullif(due_date, 0) END,
-             CASE $12 WHEN 'epss' THEN -epss END,
-             CASE WHEN $12 IN ('listed', 'seen') THEN -coalesce(last_seen, date_added) END,
-             CASE WHEN $12 IN ('listed', 'seen') THEN -date_added END,
-             CASE $12 WHEN 'vendor' THEN lower(vendor_project || ' ' || product) END COLLATE "C",
-             left(cve_id, 8) COLLATE "C", length(cve_id), cve_id COLLATE "C", source COLLATE "C"
-    LIMIT $13 OFFSET $14
+SELECT (SELECT count(*) FROM matching) AS total, EXISTS (SELECT FROM "Kev" WHERE source = 'vulncheck') AS has_vulncheck,
+       EXISTS (SELECT FROM kevctl_epss) AS has_epss, page.*
+FROM (SELECT) one_row LEFT JOIN (
+    SELECT position, listing.*, e.score AS epss, e.percentile AS epss_percentile
+    FROM (SELECT * FROM matching ORDER BY position LIMIT $13 OFFSET $14) keys
+    CROSS JOIN LATERAL (SELECT * FROM kevctl_served_listing WHERE source = keys.source AND cve_id = keys.cve_id LIMIT 1) listing
+    LEFT JOIN LATERAL (SELECT * FROM kevctl_epss WHERE cve_id = keys.cve_id COLLATE "C" LIMIT 1) e ON true
 ) page ON true
+ORDER BY position
