@@ -296,7 +296,7 @@ async fn refresh_statistics(transaction: &mut PgConnection, rows_changed: u64) -
     .fetch_one(&mut *transaction)
     .await?;
     if let Some(tables) = grown {
-        // A small sample is enough for that run, and takes a fifth of the time.
+        // A small sample is enough for that run, and is quicker to take.
         let analyse =
             format!("SET LOCAL default_statistics_target = 20; ANALYZE (SKIP_LOCKED) {tables}");
         sqlx::raw_sql(sqlx::AssertSqlSafe(analyse)).execute(transaction).await?;

@@ -1,5 +1,5 @@
-//! Watches: saved scans, vendors and products. Each matching CVE is announced once, when it is first listed. No route
-//! reads any of this.
+//! Watches: saved scans, vendors and products. Each matching CVE is announced once, when it is
+//! first listed. No route reads any of this.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -91,19 +91,19 @@ impl Remedy {
     pub fn of(cve: &CveId, texts: &Texts, has_snort_rule: bool, policy: &Policy) -> Self {
         let products = texts.products(policy);
         let descriptions = texts.english_descriptions(policy);
+        let named_affected = named_affected(&products);
         let bounded = Vec::from_iter(products.iter().map(|product| {
             let mut bounds = Bounds::of(product.ranges);
             if product.is_enrichment {
                 bounds.fixed.retain(|fix| {
-                    !named_affected(&products).any(|affected| is_same(fix, affected))
-                });
-                bounds.fixed.retain(|fix| {
-                    !descriptions.iter().any(|text| prose::lists_as_affected(text, fix))
+                    !named_affected.iter().any(|affected| is_same(fix, affected))
+                        && !descriptions.iter().any(|text| prose::lists_as_affected(text, fix))
                 });
             }
             (product, bounds)
         }));
-        let Bounds { mut fixed, mut through } = best_bounds(&bounded, &descriptions, texts);
+        let Bounds { mut fixed, mut through } =
+            best_bounds(&bounded, &named_affected, &descriptions, texts);
         let is_unsupported = texts.cna.as_ref().is_some_and(|it| it.is_unsupported)
             || descriptions.iter().any(|text| {
                 let text = text.to_lowercase();
@@ -139,7 +139,12 @@ impl Remedy {
 
 /// The first source that names a fix: the CNA's ranges, its words, an enricher's ranges, and then
 /// Microsoft's builds. No later source can call a version fixed that an earlier one calls affected.
-fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Texts) -> Bounds {
+fn best_bounds(
+    bounded: &[(&Product, Bounds)],
+    named_affected: &[&String],
+    descriptions: &[&str],
+    texts: &Texts,
+) -> Bounds {
     let ranges = |is_enrichment: bool| {
         let rows = bounded.iter().filter(|(product, _)| product.is_enrichment == is_enrichment);
         // A distribution's package versions would mean nothing beside the name of what it packages.
@@ -163,8 +168,7 @@ fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Te
     for (rank, source) in sources.into_iter().enumerate() {
         let mut next = source();
         if rank > 0 {
-            let known =
-                through.iter().chain(named_affected(bounded.iter().map(|(product, _)| *product)));
+            let known = through.iter().chain(named_affected.iter().copied());
             next.fixed.retain(|fix| !known.clone().any(|affected| is_same(fix, affected)));
         }
         if through.is_empty() {
@@ -180,11 +184,9 @@ fn best_bounds(bounded: &[(&Product, Bounds)], descriptions: &[&str], texts: &Te
 }
 
 /// The versions that the CNA itself calls affected.
-fn named_affected<'a>(
-    products: impl IntoIterator<Item = &'a Product<'a>, IntoIter: Clone>,
-) -> impl Iterator<Item = &'a String> + Clone {
-    let ranges = products.into_iter().filter(|it| !it.is_enrichment).flat_map(|it| it.ranges);
-    ranges.filter(|it| it.is_affected() && it.less_than.is_none()).map(|it| &it.version)
+fn named_affected<'a>(products: &[Product<'a>]) -> Vec<&'a String> {
+    let ranges = products.iter().filter(|it| !it.is_enrichment).flat_map(|it| it.ranges);
+    ranges.filter(|it| it.is_affected() && it.less_than.is_none()).map(|it| &it.version).collect()
 }
 
 fn sum(all: impl Iterator<Item = Bounds>) -> Bounds {
