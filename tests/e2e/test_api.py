@@ -79,6 +79,7 @@ def test_the_catalogue_s_parameters(site):
         ("/v2/vulnetix-kev?limit=5001", "limit"),
         ("/v2/vulnetix-kev?reason=bogus", "reason"),
         ("/v2/vulnetix-kev?reasons=yara_rule", "reasons"),
+        ("/v2/vulnetix-kev?q=" + "word+" * 31, "q"),
         ("/v2/kev?since=yesterday", "since"),
         ("/v2/kev?vendor=%00", "vendor"),
         ("/v2/vuln/CVE-20-1/kev", "id"),

@@ -34,6 +34,20 @@ def test_an_entry_answers_on_a_phone_s_first_screen(page):
     expect(page.locator(".facts")).to_contain_text("EPSS")
 
 
+def test_years_of_attacks_from_thousands_of_addresses_are_summed_up(site):
+    site.db.sql(
+        f"""INSERT INTO "CrowdSecSighting" (uuid, "cveId", ip, "createdAt")
+            SELECT n, '{cve(1)}', '2001:db8::' || n, 1 FROM generate_series(1, 6000) n;
+            INSERT INTO "ShadowserverTimeSeries" ("cveId", day)
+            SELECT '{cve(1)}', 1577836800 + n * 86400 FROM generate_series(0, 365) n"""
+    )
+    text = site.get(f"/cve/{cve(1)}").text
+    assert "Attacks from at least 5000 addresses" in text
+    assert "2020-01-01 to 2020-12-31: 366 days" in text
+    evidence = site.get(f"/v2/vuln/{cve(1)}/kev").json()["evidence"]
+    assert max(one["measured"] or 0 for one in evidence) >= 6000
+
+
 def test_an_authority_s_instruction_stands_in_for_a_missing_fix(site):
     site.db.sql("""UPDATE "Kev" SET "requiredAction" = 'Apply updates.' WHERE source = 'CISA'""")
     assert "CISA says" not in site.get(f"/why?cve={cve(5)}").text

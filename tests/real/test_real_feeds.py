@@ -46,6 +46,20 @@ def test_the_list_is_as_long_as_an_independent_count(real, empty):
     assert len(empty.listed()) == ON_OTHER_EVIDENCE
 
 
+def test_a_second_hand_product_gives_way_to_the_described_one(real):
+    entries = {item["cveId"]: item for item in real.json("kev", "list")["items"]}
+    for number, product in [
+        ("2017-8046", "Spring Data REST"),
+        ("2018-3760", "Sprockets"),
+        ("2018-11759", "Tomcat JK"),
+        ("2019-11248", "kubernetes"),
+        ("2021-22053", "Spring Cloud Netflix Hystrix Dashboard"),
+        ("2023-47218", "QTS, QuTS hero, and QuTScloud"),
+    ]:
+        assert entries[f"CVE-{number}"]["product"] == product
+    assert "woo product table" in entries["CVE-2022-1020"]["vulnerabilityName"]
+
+
 def test_bots_and_chat_change_nothing(real, empty, tmp_path):
     linked = """SELECT DISTINCT ARRAY["cveId", "originalUrl"] FROM "Exploit" e JOIN "ExploitCVE" ON uuid = "exploitUuid"
                 WHERE e.source = 'nuclei'"""

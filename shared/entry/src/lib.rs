@@ -1,6 +1,7 @@
 //! The catalogue row of a CVE that qualifies. The same data always gives the same row.
 
 mod clean;
+mod cross_check;
 mod details;
 mod fix;
 mod placeholder;
@@ -109,7 +110,7 @@ impl Entry {
     ) -> Option<Self> {
         let Judged { evidence, readings, verdict } = judged;
         let path = verdict.admission.ok()?;
-        let names = texts.leading_names(&texts.products(policy), policy);
+        let names = title::names_for(texts, evidence, policy);
         let Title { text: name, rank } = title::title_for(&names, &cve, texts, evidence, policy);
         let (remedy, last_seen) = (judged.remedy(&cve, texts, policy), judged.last_seen(now));
         let (possible, now) = (PossibleDates::at(now), now.timestamp());

@@ -107,6 +107,14 @@ impl Texts {
         names.filter(|names| !is_safe(names)).collect()
     }
 
+    /// Whether the CNA or Microsoft names a product.
+    pub(crate) fn has_first_hand_product(&self, products: &[Product], policy: &Policy) -> bool {
+        let mut records = self.records.iter().filter(|it| Author::of(&it.source) == Author::Cna);
+        products.iter().any(|it| !it.is_enrichment && it.names.product.is_some())
+            || self.microsoft.is_some()
+            || records.any(|it| Names::new(&it.vendor, &it.product, policy).product.is_some())
+    }
+
     /// The first real value of each: from the leading product, the records, Microsoft, then
     /// Shadowserver.
     pub(crate) fn leading_names(&self, products: &[Product], policy: &Policy) -> Names {

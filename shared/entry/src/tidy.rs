@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::products::{Names, undo_cpe, vendor_and_product};
 
@@ -13,7 +13,7 @@ fn pattern(text: &str) -> Regex {
 /// Bounds in a check's title are its author's guess at what it detects, and may contradict the fix.
 static VERSION_BOUND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u) ?(?:[<>]=?|=[<>]) ?v?\d[\w.-]*(?:/\d[\w.-]*)*,?| v?\d+(?:\.[\dx]+)+[\w.]* ?- ?v?\d+\.[\w.]+",
+        r"(?i-u)(?: versions?)?(?: v?\d+\.[\dx.]*(?: ?/)?)* ?(?:[<>]=?|=[<>]) ?[a-z]?\.?\d(?:(?u:.)*?(?<separator> ?- )|[\w.-]*(?:/\d[\w.-]*)*,?)| v?\d+(?:\.[\dx]+)+[\w.]* ?- ?v?\d+\.[\w.]+(?:-(?:beta|rc)\d*)?",
     )
 });
 
@@ -47,7 +47,8 @@ pub(crate) fn is_bulletin(title: &str) -> bool {
 }
 
 pub(crate) fn without_bounds(title: &str) -> String {
-    VERSION_BOUND.replace_all(title, "").into_owned()
+    let kept = |parts: &Captures| parts.name("separator").map_or("", |_| " - ");
+    VERSION_BOUND.replace_all(title, kept).into_owned()
 }
 
 /// Puts the product before a title that is only a kind of flaw, such as "SQL Injection".
@@ -112,6 +113,23 @@ mod tests {
         );
         assert_eq!(with_product("SQL Injection", &names), "Acme Gate SQL Injection");
         assert_eq!(with_product("acme gate overflow", &names), "Acme Gate overflow");
-        assert_eq!(without_bounds("Gate <=2.1.3 - SQL Injection"), "Gate - SQL Injection");
+    }
+
+    #[test]
+    fn a_bound_goes_whole() {
+        for bound in [
+            "<=2.1.3 -",
+            "<.1.29 -",
+            "<B1.2.4 -",
+            "<4.6 SP1-",
+            "9.2/<9.5.6 -",
+            "1.7.0 / 2.x < 2.1.1 -",
+            "< V5.21(AAZF.17)C0 -",
+            "< 2.6.9 (Oak SR9) / 3.0.1 (Elm SR1) -",
+            "v7.x-1.0-beta8 -",
+        ] {
+            assert_eq!(without_bounds(&format!("Gate {bound} Leak")), "Gate - Leak", "{bound}");
+        }
+        assert_eq!(without_bounds("Gate version <= 0.5.3 File Read"), "Gate File Read");
     }
 }

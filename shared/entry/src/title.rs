@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::{
     Texts,
     clean::{clean, first_sentence},
+    cross_check,
     placeholder::real_value,
     products::Names,
     texts::{Author, longest_first},
@@ -73,8 +74,26 @@ pub struct Title {
 
 /// The first candidate that survives cleaning. Within a rank, the longest is tried first.
 pub fn choose_title(cve: &CveId, texts: &Texts, evidence: &Evidence, policy: &Policy) -> Title {
-    let names = texts.leading_names(&texts.products(policy), policy);
-    title_for(&names, cve, texts, evidence, policy)
+    title_for(&names_for(texts, evidence, policy), cve, texts, evidence, policy)
+}
+
+/// The entry's vendor and product. The CNA's and Microsoft's own are taken as they are.
+pub(crate) fn names_for(texts: &Texts, evidence: &Evidence, policy: &Policy) -> Names {
+    let products = texts.products(policy);
+    let names = texts.leading_names(&products, policy);
+    if texts.has_first_hand_product(&products, policy) {
+        return names;
+    }
+    let template = exploit_titles(evidence, Source::Nuclei).into_iter().next();
+    match texts.english_descriptions(policy).first() {
+        Some(description) => cross_check::corrected(names, description, template.as_deref()),
+        None => names,
+    }
+}
+
+fn exploit_titles(evidence: &Evidence, source: Source) -> Vec<String> {
+    let all = evidence.observations.iter().filter(|it| it.source == source && !it.is_denial);
+    longest_first(all.filter_map(|it| it.words.as_deref().map(tidy::without_bounds)))
 }
 
 /// The same, where the vendor and product have been worked out already.
@@ -114,10 +133,6 @@ fn candidates(
         let references = texts.references.iter().filter(|it| kinds.contains(&it.kind.as_str()));
         longest_first(references.filter_map(|reference| reference.title.clone()))
     };
-    let exploits = |source| {
-        let all = evidence.observations.iter().filter(|it| it.source == source && !it.is_denial);
-        longest_first(all.filter_map(|it| it.words.as_deref().map(tidy::without_bounds)))
-    };
     match rank {
         TitleRank::Cna => records(Author::Cna),
         TitleRank::Cisa => records(Author::Cisa),
@@ -127,9 +142,13 @@ fn candidates(
             longest_first(texts.references.iter().filter_map(|it| it.lab_title.clone()))
         }
         TitleRank::Microsoft => texts.microsoft.iter().filter_map(|it| it.title.clone()).collect(),
-        TitleRank::ProjectZero => exploits(Source::ProjectZero),
-        TitleRank::Nuclei => exploits(Source::Nuclei),
-        TitleRank::Metasploit => exploits(Source::Metasploit),
+        TitleRank::ProjectZero => exploit_titles(evidence, Source::ProjectZero),
+        TitleRank::Nuclei => {
+            let description = texts.english_descriptions(policy).first().copied().unwrap_or("");
+            let titles = exploit_titles(evidence, Source::Nuclei).into_iter();
+            titles.map(|title| cross_check::about_product(title, names, description)).collect()
+        }
+        TitleRank::Metasploit => exploit_titles(evidence, Source::Metasploit),
         TitleRank::VendorReference => references(&["vendor-advisory", "patch", "mitigation"]),
         TitleRank::ThirdPartyReference => references(&["third-party-advisory"]),
         TitleRank::OtherRecord => records(Author::Other),

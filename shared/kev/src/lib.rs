@@ -17,7 +17,7 @@ pub use store::{
     artefacts,
     catalogue::{self, CatalogueEntry},
     changes,
-    evidence::{candidates, evidence_statement},
+    evidence::{candidates, evidence_statements},
     freshness,
     history::{Change, ChangeKind},
     policy::active as active_policy,

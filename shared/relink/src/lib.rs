@@ -20,4 +20,4 @@ pub use findings::{
 };
 pub use folder::Folder;
 pub use job::{RelinkDetails, RelinkJob, RelinkRequest};
-pub use linked::{LinkedExploit, LinkedExploits, exploits_of};
+pub use linked::{LinkedExploit, LinkedExploits, exploits_among, exploits_of};

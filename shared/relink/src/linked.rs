@@ -44,16 +44,37 @@ pub async fn exploits_of(
     limit: u32,
     offset: u32,
 ) -> sqlx::Result<LinkedExploits> {
-    // The sub-selects keep Postgres from reading the whole table for an advisory with many sightings.
+    // The sub-select keeps Postgres from reading the whole table for an advisory with many sightings.
+    let links = r#"SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = (SELECT ($1::text[])[1])"#;
+    read(executor, links, &[crate::review::as_stored(id.as_str())], limit, offset).await
+}
+
+/// The first page, for a caller that has read the advisory's links already.
+pub async fn exploits_among(
+    executor: impl PgExecutor<'_>,
+    uuids: &[String],
+    limit: u32,
+) -> sqlx::Result<LinkedExploits> {
+    read(executor, "SELECT unnest((SELECT $1::text[]))", uuids, limit, 0).await
+}
+
+/// `links` selects the exploits' uuids, given `keys` as `$1`.
+async fn read(
+    executor: impl PgExecutor<'_>,
+    links: &'static str,
+    keys: &[String],
+    limit: u32,
+    offset: u32,
+) -> sqlx::Result<LinkedExploits> {
     let mut exploits: Vec<LinkedExploit> = sqlx::query_as(AssertSqlSafe(format!(
         r#"SELECT uuid, "exploitId" AS exploit_id, source, title, "originalUrl" AS original_url,
                   coalesce("s3Key", '') <> '' AS has_archive,
                   CASE WHEN "datePublished" BETWEEN 1 AND 253402300799 THEN to_timestamp("datePublished") END AS date_published
-           FROM (SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = (SELECT $1)) link,
-                LATERAL (SELECT * FROM "Exploit" WHERE uuid = "exploitUuid" AND source <> '{CIRCL}' OFFSET 0) e
+           FROM ({links}) link (exploit),
+                LATERAL (SELECT * FROM "Exploit" WHERE uuid = exploit AND source <> '{CIRCL}' OFFSET 0) e
            ORDER BY date_published DESC NULLS LAST, uuid COLLATE "C" LIMIT $2 + 1 OFFSET $3"#,
     )))
-    .bind(crate::review::as_stored(id.as_str()))
+    .bind(keys)
     .bind(i64::from(limit))
     .bind(i64::from(offset))
     .fetch_all(executor)

@@ -154,6 +154,16 @@ impl Resolution {
         transaction: &mut PgConnection,
         now: DateTime<Utc>,
     ) -> sqlx::Result<u64> {
+        self.write_links(transaction, now, false).await
+    }
+
+    /// The same, but quicker if the exploits are new: this transaction made them, so they have no links.
+    pub async fn write_links(
+        &self,
+        transaction: &mut PgConnection,
+        now: DateTime<Utc>,
+        are_new: bool,
+    ) -> sqlx::Result<u64> {
         let reservations = Vec::from_iter(self.reservations());
         if !reservations.is_empty() {
             // In sorted order, since two shards may reserve the same ids.
@@ -179,11 +189,12 @@ impl Resolution {
         if exploits.is_empty() {
             return Ok(0);
         }
-        let linked = sqlx::query(
+        let linked = sqlx::query(database::upsert_unless_new(
             r#"INSERT INTO "ExploitCVE" ("exploitUuid", "cveId", source, "createdAt")
                SELECT *, (SELECT kevctl_row_time('"ExploitCVE"', $4)) FROM unnest($1::text[], $2::text[], $3::text[])
                ON CONFLICT DO NOTHING"#,
-        )
+            are_new,
+        ))
         .bind(exploits)
         .bind(ids)
         .bind(sources)

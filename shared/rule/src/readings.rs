@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 
 use crate::{
     CountsAs, Criterion, Evidence, Observation, Policy, PossibleDates, Source, Thresholds,
-    midnight, words::needed,
+    midnight, relay::Classifier, words::needed,
 };
 
 /// Why an observation does not count.
@@ -56,7 +56,9 @@ impl Readings {
     /// Gives each observation to the source that saw it first, and sums them.
     pub fn of(evidence: &Evidence, policy: &Policy, now: DateTime<Utc>) -> Self {
         let possible = PossibleDates::at(now);
-        let attributed = evidence.observations.iter().map(|it| attribute(it, policy, possible));
+        let relays = &mut Classifier::new(&policy.relays);
+        let attributed =
+            evidence.observations.iter().map(|it| attribute(it, policy, relays, possible));
         Self::sum(evidence, attributed.collect(), now)
     }
 
@@ -186,7 +188,12 @@ impl Readings {
     }
 }
 
-fn attribute(it: &Observation, policy: &Policy, possible: PossibleDates) -> Mark {
+fn attribute(
+    it: &Observation,
+    policy: &Policy,
+    relays: &mut Classifier,
+    possible: PossibleDates,
+) -> Mark {
     let own = |uncounted| Mark { source: it.source, uncounted };
     match it.source.spec().criterion {
         _ if it.is_denial => own(Some(Uncounted::Denial)),
@@ -194,16 +201,14 @@ fn attribute(it: &Observation, policy: &Policy, possible: PossibleDates) -> Mark
             let asserts = policy.asserts_ransomware(it.words.as_deref().unwrap_or_default());
             own((!asserts).then_some(Uncounted::Denial))
         }
-        Criterion::FirstHand => {
-            match policy.relays.classify(it.link.as_deref(), it.author.as_deref()) {
-                CountsAs::Circl => own(None),
-                CountsAs::Shadowserver => Mark {
-                    source: Source::ShadowserverDays,
-                    uncounted: possible.keep(it.first).is_none().then_some(Uncounted::Undated),
-                },
-                nothing => own(Some(Uncounted::Relay(nothing))),
-            }
-        }
+        Criterion::FirstHand => match relays.classify(it.link.as_deref(), it.author.as_deref()) {
+            CountsAs::Circl => own(None),
+            CountsAs::Shadowserver => Mark {
+                source: Source::ShadowserverDays,
+                uncounted: possible.keep(it.first).is_none().then_some(Uncounted::Undated),
+            },
+            nothing => own(Some(Uncounted::Relay(nothing))),
+        },
         Criterion::Exists | Criterion::Reaches(_) | Criterion::Days(_) => own(None),
     }
 }

@@ -152,7 +152,11 @@ impl Source {
                 criterion: Reaches(Threshold::CrowdsecAddresses),
                 storage: &[Storage::Table(Table::CrowdSecSightings)],
                 says: |it| match it.is_denial {
-                    false => format!("Attacks from {}.", measure(it, "address", "addresses")),
+                    false => format!(
+                        "Attacks from {}{}.",
+                        it.words.as_deref().unwrap_or_default(),
+                        measure(it, "address", "addresses")
+                    ),
                     true => format!(
                         "{} flagged as false positives.",
                         measure(it, "sighting", "sightings")

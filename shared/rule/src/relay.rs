@@ -1,7 +1,7 @@
 //! What a CIRCL sighting counts as. Nearly all repeat something that is counted elsewhere, or that
 //! is no evidence at all.
 
-use std::{cell::LazyCell, ops::Deref};
+use std::{collections::BTreeMap, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -158,30 +158,53 @@ impl Relays {
 
     /// What a sighting with this source, from this account, is.
     pub fn classify(&self, source: Option<&str>, submitter: Option<&str>) -> CountsAs {
+        Classifier::new(self).classify(source, submitter)
+    }
+}
+
+/// Classifies many sightings. Most share a few hosts, so each host is parsed and matched once.
+pub(crate) struct Classifier<'a> {
+    relays: &'a Relays,
+    /// The rows that can match a source, by the part of it that names its host.
+    rows_by_host: BTreeMap<String, Vec<&'a Relay>>,
+}
+
+impl<'a> Classifier<'a> {
+    pub(crate) fn new(relays: &'a Relays) -> Self {
+        Self { relays, rows_by_host: BTreeMap::new() }
+    }
+
+    pub(crate) fn classify(&mut self, source: Option<&str>, submitter: Option<&str>) -> CountsAs {
         let source = source.unwrap_or_default().trim().to_lowercase();
-        let host = LazyCell::new(|| host_of(&source));
-        let is_on = |wanted: &str| {
-            let above = host.as_deref().and_then(|host| host.strip_suffix(wanted));
-            above.is_some_and(|above| above.is_empty() || above.ends_with('.'))
-        };
+        let authority = authority_of(&source).unwrap_or_default();
+        if !self.rows_by_host.contains_key(authority) {
+            self.rows_by_host.insert(authority.to_owned(), self.rows_for(authority));
+        }
         let is_from =
             |wanted: &str| submitter.is_some_and(|it| it.trim().eq_ignore_ascii_case(wanted));
-        let row = self.iter().find(|row| {
-            row.host.as_deref().is_none_or(is_on)
-                && row.starts_with.as_deref().is_none_or(|start| source.starts_with(start))
+        let row = self.rows_by_host[authority].iter().find(|row| {
+            row.starts_with.as_deref().is_none_or(|start| source.starts_with(start))
                 && row.contains.as_deref().is_none_or(|text| source.contains(text))
                 && row.submitter.as_deref().is_none_or(is_from)
         });
         row.map_or(CountsAs::Circl, |row| row.counts_as)
     }
+
+    fn rows_for(&self, authority: &str) -> Vec<&'a Relay> {
+        let url = Url::parse(&format!("https://{authority}")).ok();
+        let host = url.as_ref().and_then(Url::host_str).map(|host| host.trim_end_matches('.'));
+        let is_on = |wanted: &str| {
+            let above = host.and_then(|host| host.strip_suffix(wanted));
+            above.is_some_and(|above| above.is_empty() || above.ends_with('.'))
+        };
+        self.relays.iter().filter(|row| row.host.as_deref().is_none_or(is_on)).collect()
+    }
 }
 
-/// People leave out the scheme, and add words after the address.
-fn host_of(source: &str) -> Option<String> {
+/// An address's host, with any user and port. People leave out the scheme, and add words after it.
+fn authority_of(source: &str) -> Option<&str> {
     let address = source.split_whitespace().next().filter(|word| word.contains('.'))?;
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let url = Url::parse(&format!("https://{}", rest.split('/').next()?)).ok()?;
-    Some(url.host_str()?.trim_end_matches('.').to_owned())
+    address.split_once("://").map_or(address, |(_, rest)| rest).split('/').next()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use kev::catalogue::TooManyWords;
 use relink::review::{GcveError, ReviewError};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -45,6 +46,12 @@ impl From<sqlx::Error> for Failure {
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
         Self::fault(&error)
+    }
+}
+
+impl From<TooManyWords> for Failure {
+    fn from(error: TooManyWords) -> Self {
+        Self::bad_request(format!("q: {error}"))
     }
 }
 

@@ -219,6 +219,28 @@ async fn the_queue_is_filtered_and_paged() {
 }
 
 #[tokio::test]
+async fn a_search_follows_new_titles_and_finds_another_program_s_reviews() {
+    let db = Db::new().await;
+    let found = async |text: &str| {
+        let filter = Filter { text: Some(text.into()), ..Filter::default() };
+        review::list(db.pool(), &filter, 10, 0).await.unwrap().total
+    };
+    let index = |title: &str| format!("id,file,description,codes\n1,exploits/1.txt,{title},\n");
+    db.import(Kind::Exploitdb, index("Anvil overflow")).await;
+    db.sweep().await;
+    db.import(Kind::Exploitdb, index("Rocket overflow")).await;
+    assert_eq!([found("anvil").await, found("rocket").await], [0, 1]);
+
+    db.sql(r#"UPDATE "Exploit" SET title = 'Magnet overflow'"#).await;
+    db.sweep().await;
+    assert_eq!([found("rocket").await, found("magnet").await], [0, 1]);
+
+    db.orphan("inherited", "packetstorm", None, None).await;
+    db.inherit_review("inherited", "'pending', NULL").await;
+    assert_eq!(found("packetstorm inherited").await, 1);
+}
+
+#[tokio::test]
 async fn the_queue_puts_suggestions_first_and_is_dismissed_as_counted() {
     let db = queue_of(&["100%"]).await;
     db.orphan("shell-1", "packetstorm", None, Some("shellcode")).await;

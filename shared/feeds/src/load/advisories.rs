@@ -6,7 +6,7 @@ use sqlx::{PgConnection, types::Json};
 
 use super::{
     Context, FeedRecord, changed_rows,
-    details::{self, Detail},
+    details::{self, DetailRow},
     observations::{self, NewObservation},
     revisions::Current,
     supplements,
@@ -26,9 +26,8 @@ pub(crate) struct Advisory {
     pub(crate) title: Text,
     pub(crate) vendor: Text,
     pub(crate) product: Text,
-    /// Each with its container type.
     #[serde(skip)]
-    pub(crate) details: Vec<(&'static str, Detail)>,
+    pub(crate) details: Vec<DetailRow>,
 }
 
 /// One CVE JSON 5 record.

@@ -1,6 +1,6 @@
 //! Each observation in words, as the rule marked it. Nothing here decides what counts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use chrono::NaiveDate;
 use rule::{
@@ -76,16 +76,20 @@ pub(super) fn all(
     }
     let (mut denials, mut found) = (Vec::new(), Vec::new());
     for ((_, mark, source), mut group) in groups {
-        group.sort_by(|a, b| order(a).cmp(&order(b)));
+        group.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
         group.dedup();
         if source.spec().criterion == Criterion::FirstHand {
             group = sightings(group, mark.source != source || mark.uncounted.is_some());
         }
         let describe = |it: &Observation| finding(&evidence.cve, it, mark, readings, least);
         let (shown, rest) = group.split_at(group.len().min(MAX_SHOWN));
-        let rest = rest.iter().cloned().reduce(merge).map(|sum| Finding {
-            text: format!("{} more like these.", sum.measure.unwrap_or(1)),
-            ..describe(&Observation { id: None, author: None, link: None, ..sum })
+        let rest = rest.split_first().map(|(first, others)| {
+            let mut sum = Observation { id: None, author: None, link: None, ..first.clone() };
+            others.iter().for_each(|next| add(&mut sum, next));
+            Finding {
+                text: format!("{} more like these.", sum.measure.unwrap_or(1)),
+                ..describe(&sum)
+            }
         });
         let list =
             if mark.uncounted == Some(Uncounted::Denial) { &mut denials } else { &mut found };
@@ -111,7 +115,7 @@ pub(super) fn attack_days(
 
 /// Oldest first, and the same whatever order the rows came in.
 fn order(it: &Observation) -> impl Ord {
-    (it.first.unwrap_or(i64::MAX), &it.id, &it.link, &it.words, &it.author)
+    (it.first.unwrap_or(i64::MAX), &it.id, &it.link, &it.words, &it.author, it.last, it.measure)
 }
 
 /// With both its dates, if it has any that is possible.
@@ -123,27 +127,34 @@ fn dated(it: &Observation, possible: PossibleDates) -> Observation {
     Observation { first: times.clone().min(), last: times.max(), ..it.clone() }
 }
 
-fn merge(sum: Observation, next: Observation) -> Observation {
-    let measure = Some(sum.measure.unwrap_or(1) + next.measure.unwrap_or(1));
-    Observation { measure, last: sum.last.max(next.last), ..sum }
+fn add(sum: &mut Observation, next: &Observation) {
+    sum.measure = Some(sum.measure.unwrap_or(1) + next.measure.unwrap_or(1));
+    sum.last = sum.last.max(next.last);
 }
 
 /// Each distinct sighting, under its observer's name. A sensor can be relayed thousands of times,
 /// so relays become one for each observer.
 fn sightings(all: Vec<Observation>, are_relays: bool) -> Vec<Observation> {
-    let (mut seen, mut places, mut shown) =
-        (BTreeSet::new(), BTreeMap::new(), Vec::<Observation>::new());
-    for it in all {
+    let mut seen = HashSet::with_capacity(all.len());
+    let is_distinct = Vec::from_iter(all.iter().map(|it| {
         // An address is one report whenever it is delivered. Other text may recur with a new day.
         let is_address = it.link.as_deref().is_some_and(|link| link.starts_with("http"));
         let day = it.first.filter(|_| !is_address || are_relays).map(midnight);
-        if !seen.insert((it.words.clone(), it.link.clone(), day)) {
-            continue;
-        }
-        let it = Observation { author: Some(observer(it.link.as_deref())), measure: Some(1), ..it };
-        let at = *places.entry((it.words.clone(), it.author.clone())).or_insert(shown.len());
-        match shown.get_mut(at).filter(|_| are_relays) {
-            Some(sum) => *sum = merge(sum.clone(), it),
+        seen.insert((&it.words, &it.link, day))
+    }));
+    let mut shown = Vec::<Observation>::new();
+    let mut places = HashMap::new();
+    for (it, _) in all.into_iter().zip(is_distinct).filter(|&(_, is_distinct)| is_distinct) {
+        // Those past the limit are only counted.
+        let is_named = are_relays || shown.len() < MAX_SHOWN;
+        let author = is_named.then(|| observer(it.link.as_deref()));
+        let it = Observation { author, measure: Some(1), ..it };
+        let at = match are_relays {
+            true => *places.entry((it.words.clone(), it.author.clone())).or_insert(shown.len()),
+            false => shown.len(),
+        };
+        match shown.get_mut(at) {
+            Some(sum) => add(sum, &it),
             None => shown.push(it),
         }
     }

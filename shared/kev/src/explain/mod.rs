@@ -10,7 +10,7 @@ pub use findings::Finding;
 pub(crate) use findings::observer;
 use rule::{Exclusion, Missing, Network, Path, PossibleDates, Reasons, missing};
 use serde::Serialize;
-use sqlx::{Connection, PgConnection, types::Json};
+use sqlx::{PgConnection, types::Json};
 use utoipa::ToSchema;
 
 pub use crate::store::context::{CitedReport, OtherListing};
@@ -122,6 +122,9 @@ pub struct Explanation {
     pub also_listed_by: Vec<OtherListing>,
     /// What else is linked to it that the rule does not read, in sentences.
     pub also_stored: Vec<String>,
+    /// The uuids of its linked exploits, and of some of its sightings.
+    #[serde(skip)]
+    pub linked_exploits: Vec<String>,
     /// Its last 500 events, oldest first.
     pub history: Vec<Event>,
     /// The credits that must be shown with this.
@@ -145,18 +148,30 @@ pub async fn explain(
     cve: &CveId,
     now: DateTime<Utc>,
 ) -> sqlx::Result<Explanation> {
-    let mut snapshot = connection.begin_with(database::SNAPSHOT).await?;
+    explain_counting_to(None, connection, cve, now).await
+}
+
+/// The same, but with any limit CrowdSec's addresses are counted only that far, and called "at least" so many.
+pub async fn explain_counting_to(
+    max_addresses: Option<u32>,
+    connection: &mut PgConnection,
+    cve: &CveId,
+    now: DateTime<Utc>,
+) -> sqlx::Result<Explanation> {
+    let mut snapshot = store::evidence::begin_look_ups_on(connection).await?;
     let (cves, no_row) = ([cve.to_string()], || sqlx::Error::RowNotFound);
     let policy = store::policy::active(&mut snapshot).await?;
-    let evidence = store::evidence::read(&mut snapshot, &cves, Depth::ToShow, now)
-        .await?
-        .pop()
-        .ok_or_else(no_row)?;
+    // The count must still reach the rule's threshold.
+    let max_addresses = max_addresses.map(|max| max.max(policy.thresholds.crowdsec_addresses));
+    let depth = Depth::ToShow { max_addresses };
+    let (mut evidence, exploits) =
+        store::evidence::read_with_links(&mut snapshot, &cves, depth, now).await?;
+    let evidence = evidence.pop().ok_or_else(no_row)?;
     let (_, Json(texts)) =
         store::texts::read(&mut snapshot, &cves).await?.pop().ok_or_else(no_row)?;
     let state = store::entries::state(&mut snapshot, cve).await?;
     let listings = store::context::listings(&mut snapshot, cve).await?;
-    let linked = store::context::linked_by_source(&mut snapshot, cve).await?;
+    let unread = store::context::unread_by_source(&mut snapshot, &exploits).await?;
     let epss = store::context::epss(&mut snapshot, cve).await?;
     let veto = store::suppression::in_force(&mut *snapshot, Some(cve)).await?.pop();
     let latest = Window {
@@ -230,7 +245,8 @@ pub async fn explain(
             .map(|it| AuthorityListing { authority: it.name(), date_added: it.date_added })
             .collect(),
         also_listed_by: listings,
-        also_stored: sentences::also_stored(&linked, &evidence),
+        also_stored: sentences::also_stored(&unread),
+        linked_exploits: exploits,
         history,
         attributions,
     })

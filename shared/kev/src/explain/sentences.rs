@@ -1,10 +1,7 @@
 //! The sentences of an explanation.
 
 use entry::admission_sentence;
-use rule::{
-    Evidence, Exclusion, Source, Storage, Verdict, and_list, counted,
-    platform::exploit_source::CIRCL,
-};
+use rule::{Exclusion, Verdict, and_list, counted, platform::exploit_source::CIRCL};
 
 use super::{Coverage, OtherListing, Status};
 use crate::store::entries::EntryState;
@@ -76,25 +73,16 @@ pub(super) fn change_since_run(
     Some(Vec::from_iter(sentences.into_iter().filter(|one| !one.is_empty())).join(" "))
 }
 
-/// From the number of linked exploits of each source, those that are not among the evidence.
-pub(super) fn also_stored(linked: &[(String, i64)], evidence: &Evidence) -> Vec<String> {
-    let observed =
-        |source| evidence.observations.iter().filter(|it| it.source == source).count() as i64;
-    let is_read = |name: &str| {
-        Source::stores().any(|(_, at)| matches!(at, Storage::Exploits(read) if read == name))
-    };
-    let sentences = linked.iter().filter_map(|(name, count)| match name.as_str() {
-        CIRCL => Some(count - observed(Source::Circl)).filter(|&rest| rest > 0).map(|rest| {
-            format!(
-                "{} of other types, such as \"seen\".",
-                counted(rest, "CIRCL sighting", "CIRCL sightings")
-            )
-        }),
-        name if is_read(name) => None,
-        name => Some(format!(
-            "{} from {name:.80}.",
-            counted(*count, "linked exploit", "linked exploits")
-        )),
+/// From the number of linked exploits of each source that the rule does not read.
+pub(super) fn also_stored(unread: &[(String, i64)]) -> Vec<String> {
+    let sentences = unread.iter().map(|(name, count)| match name.as_str() {
+        CIRCL => format!(
+            "{} of other types, such as \"seen\".",
+            counted(*count, "CIRCL sighting", "CIRCL sightings")
+        ),
+        name => {
+            format!("{} from {name:.80}.", counted(*count, "linked exploit", "linked exploits"))
+        }
     });
     sentences.collect()
 }

@@ -9,8 +9,13 @@ use utoipa::ToSchema;
 use super::pattern::matching;
 pub use super::published::{CatalogueEntry, Epss};
 
-/// More would only slow a search.
-const MAX_WORDS: usize = 20;
+/// Each word is a regular expression for Postgres to compile.
+const MAX_WORDS: usize = 30;
+
+/// A search that is refused.
+#[derive(Debug, thiserror::Error)]
+#[error("it has no CVE id, and more than the limit of {MAX_WORDS} words")]
+pub struct TooManyWords;
 
 /// Whose catalogue a row is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema, strum::IntoStaticStr)]
@@ -104,6 +109,14 @@ pub struct Search {
 }
 
 impl Search {
+    /// Refuses too many words. Text with CVE ids in it may be of any length.
+    pub fn checked(self) -> Result<Self, TooManyWords> {
+        let words = self.words.as_deref().unwrap_or_default();
+        let is_refused = words.split_whitespace().count() > MAX_WORDS
+            && advisory::cves_in(words, Utc::now().into()).is_empty();
+        if is_refused { Err(TooManyWords) } else { Ok(self) }
+    }
+
     fn source_names(&self) -> Vec<&'static str> {
         let sources = if self.sources.is_empty() { &[Source::Vulnetix] } else { &*self.sources };
         sources.iter().map(Into::into).collect()
@@ -160,35 +173,32 @@ pub(crate) async fn search_in(
     let words = search.words.as_deref().filter(|_| pasted.is_none());
     let midnight = |day: NaiveDate| day.and_time(Default::default()).and_utc().timestamp();
     let end_of = |day| midnight(day) + 86_399;
-    let rows =
-        sqlx::query(include_str!("search.sql"))
-            .bind(&sources)
-            .bind(
-                search
-                    .cves
-                    .as_ref()
-                    .or(pasted.as_ref())
-                    .map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))),
-            )
-            .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
-            .bind(search.needs_all_reasons)
-            .bind(search.vendor.as_deref().map(matching))
-            .bind(search.product.as_deref().map(matching))
-            .bind(words.map(|words| {
-                Vec::from_iter(words.split_whitespace().take(MAX_WORDS).map(matching))
-            }))
-            .bind(search.since.map(midnight))
-            .bind(search.until.map(end_of))
-            .bind(search.due_after.map(midnight))
-            .bind(search.due_before.map(end_of))
-            .bind(search.sort.to_string())
-            .bind(search.limit.map(i64::from))
-            .bind(i64::from(search.offset))
-            .bind(search.listed_since.map(midnight))
-            .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
-            .persistent(false)
-            .fetch_all(transaction)
-            .await?;
+    let rows = sqlx::query(include_str!("search.sql"))
+        .bind(&sources)
+        .bind(
+            search
+                .cves
+                .as_ref()
+                .or(pasted.as_ref())
+                .map(|ids| Vec::from_iter(ids.iter().map(|id| advisory::normalise(id)))),
+        )
+        .bind(Vec::from_iter(search.reasons.iter().map(<&str>::from)))
+        .bind(search.needs_all_reasons)
+        .bind(search.vendor.as_deref().map(matching))
+        .bind(search.product.as_deref().map(matching))
+        .bind(words.map(|words| Vec::from_iter(words.split_whitespace().map(matching))))
+        .bind(search.since.map(midnight))
+        .bind(search.until.map(end_of))
+        .bind(search.due_after.map(midnight))
+        .bind(search.due_before.map(end_of))
+        .bind(search.sort.to_string())
+        .bind(search.limit.map(i64::from))
+        .bind(i64::from(search.offset))
+        .bind(search.listed_since.map(midnight))
+        .bind(search.one_row_per_cve && sources.contains(&Source::Cisa.into()))
+        .persistent(false)
+        .fetch_all(transaction)
+        .await?;
     let first = rows.first().ok_or(sqlx::Error::RowNotFound)?;
     let is_entry = |row: &&PgRow| row.get::<Option<&str>, _>("cve_id").is_some();
     Ok(SearchResults {

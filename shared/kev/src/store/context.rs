@@ -2,7 +2,8 @@
 
 use advisory::CveId;
 use chrono::NaiveDate;
-use rule::{CITED_REPORT, platform::exploit_source::CIRCL};
+use database::conditions::EVIDENCE_EXPLOIT;
+use rule::CITED_REPORT;
 use serde::Serialize;
 use sqlx::PgConnection;
 use utoipa::ToSchema;
@@ -81,19 +82,17 @@ pub(crate) async fn listings(
     Ok(listings.collect())
 }
 
-/// How many exploits are linked to it from each `Exploit.source`, sightings included.
-pub(crate) async fn linked_by_source(
+/// How many of these exploits and sightings the rule does not read, from each `Exploit.source`.
+pub(crate) async fn unread_by_source(
     connection: &mut PgConnection,
-    cve: &CveId,
+    exploits: &[String],
 ) -> sqlx::Result<Vec<(String, i64)>> {
-    // Sightings are told by their absence from a small index.
     let statement = format!(
-        r#"SELECT coalesce(e.source, '{CIRCL}'), count(*)
-           FROM (SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = $1) j
-           LEFT JOIN LATERAL (SELECT source FROM "Exploit" WHERE uuid = j."exploitUuid" AND source <> '{CIRCL}' OFFSET 0) e ON true
-           GROUP BY 1 ORDER BY 1"#
+        r#"SELECT source, count(*) FROM "Exploit" WHERE uuid = ANY ((SELECT $1)::text[]) AND {} IS NOT TRUE
+           GROUP BY 1 ORDER BY 1"#,
+        *EVIDENCE_EXPLOIT
     );
-    sqlx::query_as(sqlx::AssertSqlSafe(statement)).bind(cve.as_str()).fetch_all(connection).await
+    sqlx::query_as(sqlx::AssertSqlSafe(statement)).bind(exploits).fetch_all(connection).await
 }
 
 /// Whether it has an advisory, and whether anything has an advisory or a listing.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use sqlx::{PgExecutor, types::Json};
+use sqlx::{AssertSqlSafe, PgExecutor, types::Json};
 use utoipa::ToSchema;
 
 /// The catalogue in numbers.
@@ -66,19 +66,37 @@ pub struct LeadTime {
     pub days: Vec<i64>,
 }
 
+/// The three counts that head the catalogue's page.
+#[derive(Clone, Copy, Debug, sqlx::FromRow)]
+#[expect(missing_docs, reason = "as in `Stats`")]
+pub struct Headline {
+    pub listed: i64,
+    pub new_this_week: i64,
+    pub graduated: i64,
+}
+
+const COUNTED: &str = "SELECT graduated, first_listed_at, due_date, reasons, path FROM kevctl_stored_kev WHERE graduated OR NOT suppressed";
+const HEADLINE: &str = "count(*) FILTER (WHERE NOT graduated) AS listed, count(*) FILTER (WHERE graduated) AS graduated,
+    count(*) FILTER (WHERE NOT graduated AND first_listed_at > $1 - 7 * 86400) AS new_this_week";
+
+/// Reads only those, which needs none of the joins.
+pub async fn headline(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::Result<Headline> {
+    let query = AssertSqlSafe(format!("SELECT {HEADLINE} FROM ({COUNTED}) counted"));
+    sqlx::query_as(query).bind(now.timestamp()).fetch_one(executor).await
+}
+
 /// Counts the entries.
 pub async fn stats(executor: impl PgExecutor<'_>, now: DateTime<Utc>) -> sqlx::Result<Stats> {
-    sqlx::query_as(
-        "WITH counted AS (SELECT graduated, first_listed_at, due_date, reasons, path FROM kevctl_stored_kev WHERE graduated OR NOT suppressed)
-         SELECT count(*) AS total, count(*) FILTER (WHERE NOT graduated) AS listed, count(*) FILTER (WHERE graduated) AS graduated,
-                count(*) FILTER (WHERE NOT graduated AND first_listed_at > $1 - 7 * 86400) AS new_this_week,
+    sqlx::query_as(AssertSqlSafe(format!(
+        "WITH counted AS ({COUNTED})
+         SELECT count(*) AS total, {HEADLINE},
                 count(*) FILTER (WHERE NOT graduated AND due_date / 86400 < $1 / 86400) AS overdue,
-                (SELECT coalesce(jsonb_object_agg(reason, count), '{}')
+                (SELECT coalesce(jsonb_object_agg(reason, count), '{{}}')
                  FROM (SELECT unnest(reasons) AS reason, count(*) FROM counted GROUP BY 1) r) AS reasons,
-                (SELECT coalesce(jsonb_object_agg(path, count), '{}')
+                (SELECT coalesce(jsonb_object_agg(path, count), '{{}}')
                  FROM (SELECT path, count(*) FROM counted WHERE path IS NOT NULL GROUP BY 1) p) AS paths
-         FROM counted",
-    )
+         FROM counted"
+    )))
     .bind(now.timestamp())
     .fetch_one(executor)
     .await

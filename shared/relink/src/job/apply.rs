@@ -75,6 +75,10 @@ pub(super) async fn apply(
     gathered: Gathered,
     now: DateTime<Utc>,
 ) -> sqlx::Result<Applied<Outcome>> {
+    let mut outcome = count_bodies(&gathered);
+    if gathered.uuids.is_empty() {
+        return Ok(Applied { processed: gathered.selected, outcome });
+    }
     if !run.dry_run {
         resolver::lock_exploits(transaction, &gathered.uuids).await?;
     }
@@ -136,7 +140,6 @@ pub(super) async fn apply(
             || step.scan.is_some()
     });
 
-    let mut outcome = count_bodies(&gathered);
     if !run.dry_run {
         let writing = Writing { resolution: &resolution, by: format!("sweep {}", run.id), now };
         let written = isolate(transaction, &steps, &writing, |c, steps, writing| {
@@ -148,6 +151,8 @@ pub(super) async fn apply(
             .into_iter()
             .map(|(step, why)| (step.record.uuid.clone(), why))
             .collect();
+        let stale = records.iter().filter(|it| it.has_stale_terms).map(|it| it.uuid.clone());
+        reviews::refresh_terms(transaction, &Vec::from_iter(stale)).await?;
         steps.retain(|step| outcome.rejected.iter().all(|(uuid, _)| *uuid != step.record.uuid));
     }
     for Step { record, origins, lapsed, write_back, is_queued, .. } in &steps {
@@ -163,7 +168,7 @@ pub(super) async fn apply(
     }
     outcome.reserved =
         resolution.only(&uuids(&steps)).reservations().into_iter().map(str::to_owned).collect();
-    Ok(Applied { processed: gathered.uuids.len(), outcome })
+    Ok(Applied { processed: gathered.selected, outcome })
 }
 
 fn uuids<'a>(steps: &[Step<'a>]) -> BTreeSet<&'a str> {

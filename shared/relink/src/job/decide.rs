@@ -125,6 +125,13 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// Whether there is a link to try, or something of its review to write.
+    pub(super) fn has_work(&self, corpus: &Corpus) -> bool {
+        self.record.has_stale_terms
+            || !self.claims(corpus).is_empty()
+            || self.record.linked.is_empty() && self.review(corpus).0.is_some()
+    }
+
     /// For a record that is still unlinked: what to write, and whether it joins the queue.
     pub(super) fn review(&self, corpus: &Corpus) -> (Option<ReviewWrite>, bool) {
         let record = self.record;

@@ -12,8 +12,8 @@ use sqlx::{PgConnection, PgPool, Postgres, QueryBuilder};
 pub struct Filter {
     /// The exploit's source, ignoring case, hyphens, underscores and spaces.
     pub source: Option<String>,
-    /// Words that must each be in the exploit's title, id, key or source, or in an id that it names.
-    /// A word with a digit also matches suggested ids. A decision's ids and reason match too.
+    /// Words that must each be in the exploit's title, id, key or source, in an id that it names or
+    /// that is suggested for it, or in a decision's ids or reason.
     pub text: Option<String>,
     /// Whether the sweep has anything to suggest.
     pub has_suggestion: Option<bool>,
@@ -65,59 +65,65 @@ pub struct Matching {
     pub version: String,
 }
 
-/// The order of the pending reviews, which the index `kevctl_review_queue` holds.
-const POSITION: &str = r#"kevctl_review_rank("qaChecks"::jsonb), "recordId""#;
+/// The pending reviews are ordered by this and then by id, as the index `kevctl_review_queue` is.
+const RANK: &str = r#"kevctl_review_rank("qaChecks"::jsonb)"#;
+
+/// The same for a search, which is quicker to sort than to walk that index for.
+const STORED_RANK: &str = r#"coalesce(rank, kevctl_look_up_review_rank("recordId"))"#;
 
 impl Filter {
     /// A query for these columns of the matching reviews, ready for more conditions.
     fn select(&self, columns: &str) -> QueryBuilder<Postgres> {
-        let patterns = patterns(self.text.as_deref().unwrap_or_default());
-        let mut query = QueryBuilder::new(format!(r#"SELECT {columns} FROM "AdminReview" "#));
-        if self.source.is_some() || !patterns.is_empty() {
-            // With a plain join Postgres tries the filter on every exploit, which takes six times as long.
+        let mut query = QueryBuilder::default();
+        self.push_select(&mut query, columns);
+        query
+    }
+
+    fn push_select(&self, query: &mut QueryBuilder<Postgres>, columns: &str) {
+        let patterns = self.patterns();
+        query.push(format_args!(r#"SELECT {columns} FROM "AdminReview" "#));
+        if !patterns.is_empty() {
+            // OFFSET has the terms matched before the join, which then need not hold them.
             query
-                .push(r#", LATERAL (SELECT * FROM "Exploit" WHERE uuid = "recordId" OFFSET 0) e "#);
+                .push("LEFT JOIN (SELECT exploit_uuid, rank, terms LIKE ALL (")
+                .push_bind(&patterns);
+            query.push(r#") AS is_match FROM kevctl_review_basis OFFSET 0) stored ON exploit_uuid = "recordId" "#);
         }
         query.push(r#"WHERE "recordType" = 'exploit-link' AND "#).push(match self.decided {
             true => r#"status <> 'pending' AND "reviewMethod" IS DISTINCT FROM 'qa'"#,
             false => "status = 'pending'",
         });
         if let Some(has_any) = self.has_suggestion {
-            query.push(r#" AND kevctl_review_rank("qaChecks"::jsonb) "#).push(if has_any {
-                "< 2"
-            } else {
-                "= 2"
-            });
-        }
-        if let Some(source) = &self.source {
-            let letters = source.to_lowercase().replace(['-', '_', ' '], "");
-            query.push(" AND translate(source, '-_', '') = ").push_bind(letters);
+            let rank = self.rank();
+            query.push(format_args!(" AND {rank} {} 2", if has_any { "<" } else { "=" }));
         }
         if !patterns.is_empty() {
-            query.push(r#" AND lower(concat_ws(' ', title, source || ':' || "exploitId", "s3Key", "cveIds", ''"#);
-            if self.decided {
-                query.push(r#", "qaChecks"::jsonb #>> '{decision,ids}', "qaChecks"::jsonb #>> '{decision,why}'"#);
-            }
-            // Suggestions are slow to read, so they are searched only for what could be an id.
-            if patterns.iter().any(|it| it.contains(|c: char| c.is_ascii_digit())) {
-                query.push(r#", CASE WHEN "qaChecks"::jsonb->'suggestions' <> '[]'
-                                     THEN jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions.**.id') END"#);
-            }
-            query.push(")) LIKE ALL (").push_bind(patterns).push(")");
+            query.push(
+                r#" AND coalesce(is_match, kevctl_look_up_review_terms("recordId") LIKE ALL ("#,
+            );
+            query.push_bind(patterns).push("))");
         }
-        query
     }
 
-    fn order(&self) -> String {
-        format!(
-            " ORDER BY {}",
-            if self.decided { r#""AdminReview"."updatedAt" DESC, "recordId""# } else { POSITION }
-        )
+    /// What a review's terms must be like. Their first line is the exploit's source.
+    fn patterns(&self) -> Vec<String> {
+        let source = self.source.iter().map(|it| it.to_lowercase().replace(['-', '_', ' '], ""));
+        let source = source.map(|letters| format!("{}\n%", escaped(&letters)));
+        source.chain(word_patterns(self.text.as_deref().unwrap_or_default())).collect()
+    }
+
+    fn rank(&self) -> &'static str {
+        if self.patterns().is_empty() { RANK } else { STORED_RANK }
+    }
+
+    /// What the reviews are sorted by, before their ids.
+    fn sort_key(&self) -> &'static str {
+        if self.decided { r#"-"AdminReview"."updatedAt""# } else { self.rank() }
     }
 }
 
 /// A LIKE pattern for each word. Exploit-DB and its ids go by several spellings.
-fn patterns(text: &str) -> Vec<String> {
+fn word_patterns(text: &str) -> Vec<String> {
     let text = advisory::plain_characters(text).to_lowercase();
     let text = text.replace("exploit-db", "exploitdb").replace("edb-id: ", "edb-id:");
     BTreeSet::from_iter(text.split_whitespace()).into_iter().map(pattern).collect()
@@ -129,22 +135,24 @@ fn pattern(word: &str) -> String {
         .find_map(|prefix| word.strip_prefix(prefix));
     match number.and_then(|number| number.parse::<u32>().ok()) {
         Some(number) => format!("%exploitdb:{number} %"),
-        None => format!("%{}%", word.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_")),
+        None => format!("%{}%", escaped(word)),
     }
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_")
 }
 
 /// A page of the reviews.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
-    let (mut count, mut page) = (filter.select("count(*)"), filter.select(r#""recordId""#));
-    page.push(filter.order())
-        .push(" LIMIT ")
-        .push_bind(i64::from(limit))
-        .push(" OFFSET ")
-        .push_bind(i64::from(offset));
-    let (total, uuids) = futures::try_join!(
-        count.build_query_scalar().fetch_one(pool),
-        page.build_query_scalar::<String>().fetch_all(pool),
-    )?;
+    // A search is made once for both its total and its page. The whole queue has an index for each.
+    let once = if filter.patterns().is_empty() { "NOT MATERIALIZED" } else { "MATERIALIZED" };
+    let mut page = QueryBuilder::new(format!("WITH matching AS {once} ("));
+    filter.push_select(&mut page, &format!(r#"{} AS key, "recordId""#, filter.sort_key()));
+    page.push(r#") SELECT (SELECT count(*) FROM matching), ARRAY(SELECT "recordId" FROM matching ORDER BY key, "recordId""#);
+    page.push(" LIMIT ").push_bind(i64::from(limit));
+    page.push(" OFFSET ").push_bind(i64::from(offset)).push(")");
+    let (total, uuids): (i64, Vec<String>) = page.build_query_as().fetch_one(pool).await?;
     let items = sqlx::query_as(
         r#"SELECT e.uuid, source, "exploitId" AS exploit_id, title, "qaChecks"::jsonb #>> '{body,state}' AS body_state,
                   coalesce(jsonb_path_query_array("qaChecks"::jsonb, '$.suggestions[*].id ? (@.type() == "string")'), '[]') AS suggestions,
@@ -166,13 +174,13 @@ pub async fn neighbours(
 ) -> sqlx::Result<(Option<String>, Option<String>)> {
     let nearest = async |comparison: &str, direction: &str| {
         let mut query = Filter { decided: false, ..filter.clone() }.select(r#""recordId""#);
+        let rank = filter.rank();
         query.push(format_args!(
-            r#" AND ({POSITION}) {comparison} (SELECT {POSITION} FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND "recordId" = "#
+            r#" AND ({rank}, "recordId") {comparison} (SELECT {RANK}, "recordId" FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND "recordId" = "#
         ));
-        query.push_bind(uuid).push(format_args!(
-            ") ORDER BY {} {direction} LIMIT 1",
-            POSITION.replace(',', &format!(" {direction},"))
-        ));
+        query.push_bind(uuid);
+        query
+            .push(format_args!(r#") ORDER BY {rank} {direction}, "recordId" {direction} LIMIT 1"#));
         query.build_query_scalar().fetch_optional(pool).await
     };
     futures::try_join!(nearest("<", "DESC"), nearest(">", "ASC"))

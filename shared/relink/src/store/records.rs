@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use advisory::{NamedIds, Year};
-use serde::Deserialize;
 use serde_json::{Value, json};
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 
 use crate::basis::{Basis, digest};
 
@@ -24,9 +23,10 @@ pub(crate) struct ExploitRecord {
     /// The links that rest on that.
     pub(crate) linked_as_cited: BTreeSet<String>,
     pub(crate) review: Option<Review>,
+    /// Its review would be searched by words that the exploit no longer has.
+    pub(crate) has_stale_terms: bool,
 }
 
-#[derive(Deserialize)]
 pub(crate) struct Review {
     pub(crate) status: String,
     pub(crate) method: Option<String>,
@@ -50,7 +50,16 @@ struct Row {
     removed: Vec<String>,
     cited_by: Vec<String>,
     linked_as_cited: Vec<String>,
-    review: Option<Json<Review>>,
+    // The rest are null where there is no review.
+    status: Option<String>,
+    method: Option<String>,
+    reviewed_by: Option<String>,
+    hash: Option<String>,
+    checks: Option<Value>,
+    reviewed_at: Option<i64>,
+    basis_ids: Option<Vec<String>>,
+    basis_sha256: Option<String>,
+    has_stale_terms: Option<bool>,
 }
 
 impl Review {
@@ -131,7 +140,16 @@ pub(crate) async fn load(
         removed: row.removed.into_iter().collect(),
         cited_by: row.cited_by.into_iter().collect(),
         linked_as_cited: row.linked_as_cited.into_iter().collect(),
-        review: row.review.map(|Json(review)| review),
+        review: row.status.map(|status| Review {
+            status,
+            method: row.method,
+            reviewed_by: row.reviewed_by,
+            hash: row.hash.unwrap_or_default(),
+            checks: row.checks.unwrap_or_default(),
+            updated_at: row.reviewed_at.unwrap_or_default(),
+            basis: row.basis_ids.map(|ids| Basis { ids, body_sha256: row.basis_sha256 }),
+        }),
+        has_stale_terms: row.has_stale_terms.unwrap_or_default(),
     });
     Ok(records.collect())
 }

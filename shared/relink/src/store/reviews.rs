@@ -85,10 +85,14 @@ pub(crate) async fn write(
                SELECT * FROM kevctl_unrecorded_decision
                WHERE exploit_uuid = ANY (ARRAY(SELECT exploit FROM given WHERE checks IS NOT NULL))
            ), basis AS (
-               INSERT INTO kevctl_review_basis (exploit_uuid, record_hash, ids, body_sha256)
-               SELECT exploit, hash, ids, body_sha256 FROM given
+               INSERT INTO kevctl_review_basis (exploit_uuid, record_hash, ids, body_sha256, terms, rank)
+               SELECT exploit, hash, ids, body_sha256,
+                      (SELECT kevctl_review_terms(e, shown) FROM "Exploit" e WHERE uuid = exploit), kevctl_review_rank(shown)
+               FROM given, coalesce(checks, (SELECT "qaChecks"::jsonb FROM "AdminReview"
+                                             WHERE "recordType" = 'exploit-link' AND "recordId" = exploit)) shown
                ON CONFLICT (exploit_uuid) DO UPDATE
-               SET record_hash = excluded.record_hash, ids = excluded.ids, body_sha256 = excluded.body_sha256
+               SET (record_hash, ids, body_sha256, terms, rank)
+                 = (excluded.record_hash, excluded.ids, excluded.body_sha256, excluded.terms, excluded.rank)
            )
            INSERT INTO "AdminReview" (uuid, "recordType", "recordId", "recordHash", status, "reviewMethod", "reviewedBy",
                                       "qaChecks", "createdAt", "updatedAt")
@@ -103,6 +107,18 @@ pub(crate) async fn write(
     .bind(now)
     .execute(transaction)
     .await?;
+    Ok(())
+}
+
+/// Brings up to date what a search finds these exploits' reviews by.
+pub(crate) async fn refresh_terms(
+    transaction: &mut PgConnection,
+    exploits: &[String],
+) -> sqlx::Result<()> {
+    if !exploits.is_empty() {
+        let refresh = sqlx::query("SELECT kevctl_refresh_review_terms($1)");
+        refresh.bind(exploits).execute(transaction).await?;
+    }
     Ok(())
 }
 

@@ -78,6 +78,6 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Filtered<T> {
             sort: filter.sort.unwrap_or_default(),
             ..Search::default()
         };
-        Ok(Self(search, rest))
+        Ok(Self(search.checked()?, rest))
     }
 }

@@ -81,11 +81,12 @@ pub(super) async fn page(
         limit: Some(PAGE_SIZE),
         offset: asked.offset.unwrap_or(0),
         ..Search::default()
-    };
+    }
+    .checked()?;
     let now = Utc::now();
     let (found, stats) = tokio::try_join!(
         catalogue::search(&app.pool, &search),
-        kev::statistics::stats(&app.pool, now)
+        kev::statistics::headline(&app.pool, now)
     )?;
     if found.entries.is_empty() && found.total > 0 {
         return Ok(Redirect::to(&asked.at((found.total as u32 - 1) / PAGE_SIZE * PAGE_SIZE))

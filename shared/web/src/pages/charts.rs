@@ -58,14 +58,20 @@ pub(super) fn columns(bars: &[Bar], description: &str) -> Markup {
 pub(super) fn days(days: &[NaiveDate], today: NaiveDate) -> Markup {
     let Some(&first) = days.first() else { return html! {} };
     let span = (today - first).num_days().max(0) + 1;
-    // Wide enough to see, however long the line.
-    let width = share(1, span).clamp(0.6, 4.0);
+    // In percent: wide enough to see, however long the line.
+    const MIN_WIDTH: f64 = 0.6;
+    let width = share(1, span).clamp(MIN_WIDTH, 4.0);
+    let start = |day: NaiveDate| share((day - first).num_days(), span - 1) * (1.0 - width / 100.0);
+    // On a line of years, marks that would overlap are drawn as one.
+    let runs = days.chunk_by(|a, b| share((*b - *a).num_days(), span) < MIN_WIDTH);
     html! {
         figure.columns-chart.strip {
             svg role="img" aria-label={ "Attacks on " (days.len()) " days since " (first) } {
-                @for day in days {
-                    @let start = share((*day - first).num_days(), span - 1) * (1.0 - width / 100.0);
-                    rect.tier-a x=(percent(start)) width=(percent(width)) height="100%" { title { (day) } }
+                @for run in runs {
+                    @let (from, to) = (run[0], run[run.len() - 1]);
+                    rect.tier-a x=(percent(start(from))) width=(percent(start(to) - start(from) + width)) height="100%" {
+                        title { (from) @if to > from { " to " (to) ": " (run.len()) " days" } }
+                    }
                 }
             }
             figcaption { span { (first) } span { "today" } }

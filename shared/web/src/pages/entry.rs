@@ -10,7 +10,7 @@ use chrono::Utc;
 use kev::{
     CatalogueEntry,
     catalogue::{self, Search},
-    explain::{Explanation, explain},
+    explain::{Explanation, explain_counting_to},
 };
 use maud::{Markup, html};
 use relink::LinkedExploits;
@@ -25,12 +25,16 @@ use crate::{
 
 const MAX_EXPLOITS: u32 = 50;
 
+/// Counting more would slow a page, and tell its reader nothing new.
+const MAX_ADDRESSES: u32 = 5000;
+
 /// The explanation, and the list of exploits.
 async fn read(app: &App, cve: &CveId, headers: &HeaderMap) -> sqlx::Result<(Explanation, Markup)> {
-    let id = cve.clone().into();
-    let explained = async { explain(&mut *app.pool.acquire().await?, cve, Utc::now()).await };
-    let (it, exploits) =
-        tokio::try_join!(explained, relink::exploits_of(&app.pool, &id, MAX_EXPLOITS, 0))?;
+    let mut connection = app.pool.acquire().await?;
+    let it = explain_counting_to(Some(MAX_ADDRESSES), &mut connection, cve, Utc::now()).await?;
+    let exploits =
+        relink::exploits_among(&mut *connection, &it.linked_exploits, MAX_EXPLOITS).await?;
+    drop(connection);
     let is_reviewer = app.reviewers.identify(&app.pool, headers).await.is_ok();
     Ok((it, exploit_list(cve, &exploits, is_reviewer)))
 }

@@ -48,7 +48,7 @@ pub(super) fn of(table: Table, detail: Detail) -> Adapter {
                 ..rows_of(Source::CuratedExploit, "CVEAiAssistedExploit")
             }],
         },
-        Table::CrowdSecSightings => crowdsec(),
+        Table::CrowdSecSightings => crowdsec(detail),
         Table::ShadowserverSummaries => Adapter {
             watched: &["ShadowserverExploitedVulnerability"],
             candidates: Some(r#"SELECT "cveId" FROM "ShadowserverExploitedVulnerability""#.into()),
@@ -155,7 +155,7 @@ fn each_cve_in(table: &str, condition: &str) -> String {
     )
 }
 
-fn crowdsec() -> Adapter {
+fn crowdsec(detail: Detail) -> Adapter {
     let believed = r#"FROM "CrowdSecSighting" WHERE "cveId" = c.cve AND "falsePositivesCount" = 0"#;
     let attacks = format!(
         r#"(SELECT count(*) AS addresses,
@@ -171,6 +171,7 @@ fn crowdsec() -> Adapter {
         selects: vec![
             Select {
                 measure: "addresses",
+                words: detail.shown("CASE WHEN addresses = $2 THEN 'at least ' END"),
                 first: "first",
                 last: "last",
                 ..Select::of(Source::Crowdsec, attacks)

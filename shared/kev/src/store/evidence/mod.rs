@@ -1,24 +1,42 @@
-//! Reading the evidence: two statements for any number of CVEs.
+//! Reading the evidence: a few statements for any number of CVEs.
 
 mod adapters;
 mod exploits;
+mod links;
 mod select;
 mod statements;
 
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
-use futures::TryStreamExt;
+use futures::{TryStreamExt, stream::BoxStream};
 use rule::{Evidence, Observation, PossibleDates, Thresholds};
-use sqlx::{AssertSqlSafe, PgConnection, PgExecutor, PgPool, PgTransaction};
+use select::Detail;
+use sqlx::{
+    AssertSqlSafe, Connection, PgConnection, PgExecutor, PgPool, PgTransaction, postgres::PgRow,
+};
 
-/// Begins a snapshot for looking up many CVEs by index. Sequential scans are off, because Postgres
-/// would repeat one for each CVE on a table that it believes is small. Turning them off inflates the
-/// estimated cost, so JIT compilation is off too.
+type ByCve = HashMap<String, Vec<Observation>>;
+
+/// Begins a snapshot for looking up CVEs by index. Sequential scans are off, because Postgres would
+/// repeat one for each CVE on a table that it believes is small. Turning them off inflates the
+/// estimated cost, so JIT compilation is off too. Each statement has one plan whatever its values.
 pub(crate) async fn begin_look_ups(pool: &PgPool) -> sqlx::Result<PgTransaction<'static>> {
-    let begin =
-        format!("{}; SET LOCAL enable_seqscan = off; SET LOCAL jit = off", database::SNAPSHOT);
-    pool.begin_with(AssertSqlSafe(begin)).await
+    pool.begin_with(look_up_settings()).await
+}
+
+/// The same, on this connection.
+pub(crate) async fn begin_look_ups_on(
+    connection: &mut PgConnection,
+) -> sqlx::Result<PgTransaction<'_>> {
+    connection.begin_with(look_up_settings()).await
+}
+
+fn look_up_settings() -> AssertSqlSafe<String> {
+    AssertSqlSafe(format!(
+        "{}; SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan",
+        database::SNAPSHOT
+    ))
 }
 
 /// How much to read. A few CVEs have most of the rows.
@@ -26,8 +44,8 @@ pub(crate) async fn begin_look_ups(pool: &PgPool) -> sqlx::Result<PgTransaction<
 pub(crate) enum Depth {
     /// Enough to judge by these thresholds, or by any lower.
     ToJudge(Thresholds),
-    /// All of it, with its names and links.
-    ToShow,
+    /// All of it, with its names and links, but for any limit on the addresses that are counted.
+    ToShow { max_addresses: Option<u32> },
 }
 
 /// The CVEs that a run evaluates, sorted.
@@ -49,11 +67,26 @@ pub(crate) async fn read(
     depth: Depth,
     now: DateTime<Utc>,
 ) -> sqlx::Result<Vec<Evidence>> {
-    let (statement, addresses, days) = match depth {
-        Depth::ToJudge(least) => {
-            (&statements::TO_JUDGE, Some(least.crowdsec_addresses), Some(least.sustained_days))
+    Ok(read_with_links(connection, cves, depth, now).await?.0)
+}
+
+/// The same, and the linked exploits, apart from sightings that name just their CVE and are evidence.
+pub(crate) async fn read_with_links(
+    connection: &mut PgConnection,
+    cves: &[String],
+    depth: Depth,
+    now: DateTime<Utc>,
+) -> sqlx::Result<(Vec<Evidence>, Vec<String>)> {
+    let (detail, statement, addresses, days) = match depth {
+        Depth::ToJudge(least) => (
+            Detail::ToJudge,
+            &statements::TO_JUDGE,
+            Some(least.crowdsec_addresses),
+            Some(least.sustained_days),
+        ),
+        Depth::ToShow { max_addresses } => {
+            (Detail::ToShow, &statements::TO_SHOW, max_addresses, None)
         }
-        Depth::ToShow => (&statements::TO_SHOW, None, None),
     };
     let possible = PossibleDates::at(now);
     let query = sqlx::query(statement.as_str())
@@ -62,23 +95,23 @@ pub(crate) async fn read(
         .bind(days.map(i64::from))
         .bind(possible.earliest)
         .bind(possible.latest);
-    let mut found = by_cve(query.fetch(&mut *connection)).await?;
+    let mut found = ByCve::new();
+    add_rows(query.fetch(&mut *connection), &mut found).await?;
+    let exploits = links::read(connection, cves, detail, &mut found).await?;
     let contexts: Vec<(String, bool, Option<f64>)> =
         sqlx::query_as(include_str!("context.sql")).bind(cves).fetch_all(connection).await?;
     let evidence = contexts.into_iter().map(|(cve, rejected, score)| {
         let observations = found.remove(&cve).unwrap_or_default();
         Evidence { cve, rejected, score, observations }
     });
-    Ok(evidence.collect())
+    Ok((evidence.collect(), exploits))
 }
 
 /// Each CVE's Tier C observations.
-pub(crate) async fn artefacts(
-    executor: impl PgExecutor<'_>,
-    cves: &[&str],
-) -> sqlx::Result<HashMap<String, Vec<Observation>>> {
-    by_cve(sqlx::query(statements::ARTEFACTS.as_str()).bind(cves).persistent(false).fetch(executor))
-        .await
+pub(crate) async fn artefacts(executor: impl PgExecutor<'_>, cves: &[&str]) -> sqlx::Result<ByCve> {
+    let (query, mut found) = (sqlx::query(statements::ARTEFACTS.as_str()), ByCve::new());
+    add_rows(query.bind(cves).persistent(false).fetch(executor), &mut found).await?;
+    Ok(found)
 }
 
 /// The evidence tables and exploit sources that are not empty.
@@ -90,16 +123,16 @@ pub(crate) async fn stores_with_rows(
     Ok(names.into_iter().collect())
 }
 
-/// The statement that a run reads evidence with, so that a test can look at its plan.
+/// The statements that a run reads evidence with, so that a test can look at their plans.
 #[doc(hidden)]
-pub fn evidence_statement() -> &'static str {
-    &statements::TO_JUDGE
+pub fn evidence_statements() -> [String; 3] {
+    [statements::TO_JUDGE.clone(), links::IN_BULK.clone(), links::singly(Detail::ToJudge)]
 }
 
-async fn by_cve(
-    mut rows: futures::stream::BoxStream<'_, sqlx::Result<sqlx::postgres::PgRow>>,
-) -> sqlx::Result<HashMap<String, Vec<Observation>>> {
-    let mut found = HashMap::<String, Vec<Observation>>::new();
+async fn add_rows(
+    mut rows: BoxStream<'_, sqlx::Result<PgRow>>,
+    found: &mut ByCve,
+) -> sqlx::Result<()> {
     while let Some(row) = rows.try_next().await? {
         let (cve, observation) = select::observation(&row)?;
         match found.get_mut(cve) {
@@ -107,5 +140,5 @@ async fn by_cve(
             None => drop(found.insert(cve.to_owned(), vec![observation])),
         }
     }
-    Ok(found)
+    Ok(())
 }

@@ -59,7 +59,7 @@ pub(super) static STORES_WITH_ROWS: LazyLock<String> = LazyLock::new(|| {
 
 fn observations(detail: Detail) -> String {
     let selects = adapters(|_| true, detail).flat_map(|adapter| adapter.selects);
-    for_each_cve(selects.chain([exploits::select(detail)]).chain(own(|_| true)), detail)
+    for_each_cve(selects.chain(own(|_| true)), detail)
 }
 
 fn adapters(is_wanted: fn(Source) -> bool, detail: Detail) -> impl Iterator<Item = Adapter> {
