@@ -105,7 +105,7 @@ fn longer_name(product: &str, subject: &str, description: &str) -> Option<String
 }
 
 /// A template's title with the described product in it. Some name only the vendor, or the program
-/// that the flawed one plugs into.
+/// that the flawed one plugs into, or give the fixed version as if it were affected.
 pub(crate) fn about_product(title: String, names: &Names, description: &str) -> String {
     let (Some(subject), Some(product)) = (subject(&title), &names.product) else { return title };
     let (vendor, said) = (names.vendor.as_deref().unwrap_or_default(), Haystack::of(&subject));
@@ -118,10 +118,15 @@ pub(crate) fn about_product(title: String, names: &Names, description: &str) -> 
     let names_vendor = said.has_any(vendor)
         || words(&subject).next().is_some_and(|first| Haystack::of(vendor).has(first));
     let is_wrong = !names_product && (is_only_vendor || !names_vendor);
-    match title.rsplit_once(" - ").zip(names.together()) {
-        Some(((_, flaw), both)) if is_wrong && Haystack::of(description).has_all(product) => {
+    let Some((before, flaw)) = title.rsplit_once(" - ") else { return title };
+    let names_fix = before
+        .split(' ')
+        .any(|word| word.contains('.') && description.contains(&format!("before {word} ")));
+    match names.together() {
+        Some(both) if is_wrong && Haystack::of(description).has_all(product) => {
             format!("{both} - {flaw}")
         }
+        _ if names_fix => format!("{subject} - {flaw}"),
         _ => title,
     }
 }
@@ -188,10 +193,11 @@ mod tests {
 
     #[test]
     fn a_template_s_title_names_the_described_product() {
-        let description = "The Drop Upload plugin for Forms 7, by Acme, runs code.";
+        let description = "The Drop Upload plugin for Forms 7, by Acme, before 1.3 runs code.";
         for (title, expected) in [
             ("WordPress Forms 7 - RCE", "Acme Drop Upload for Forms 7 - RCE"),
             ("Acme - RCE", "Acme Drop Upload for Forms 7 - RCE"),
+            ("Drop Upload 1.3 - RCE", "Drop Upload - RCE"),
             ("Acme Plugins - RCE", "Acme Plugins - RCE"),
             ("DropUpload 1.2 - RCE", "DropUpload 1.2 - RCE"),
         ] {

@@ -225,7 +225,8 @@ async fn a_search_follows_new_titles_and_finds_another_program_s_reviews() {
         let filter = Filter { text: Some(text.into()), ..Filter::default() };
         review::list(db.pool(), &filter, 10, 0).await.unwrap().total
     };
-    let index = |title: &str| format!("id,file,description,codes\n1,exploits/1.txt,{title},\n");
+    let index =
+        |title: &str| format!("id,file,description,verified,codes\n1,exploits/1.txt,{title},0,\n");
     db.import(Kind::Exploitdb, index("Anvil overflow")).await;
     db.sweep().await;
     db.import(Kind::Exploitdb, index("Rocket overflow")).await;

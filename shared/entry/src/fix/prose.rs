@@ -38,17 +38,17 @@ static ITEM: LazyLock<Regex> = LazyLock::new(|| {
 /// Words that follow a version.
 static TRAIL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"\b(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})(?:,? \(?(?:and|or|&) (?:all )?(?<earlier>earlier|prior|below|before|lower|older|previous)\b(?<goes_on> to\b| than\b| v?\d)?| (?<fixes>fixes|patches|(?:contains|has|includes) (?:a|the) (?:patch|fix))\b)"
+        r"(?:^|(?u:[^0-9a-z_-]))(?<noun>{NOUN})(?<version>{NUMBER}{SUFFIX})(?:,? \(?(?:and|or|&) (?:all )?(?<earlier>earlier|prior|below|before|lower|older|previous)\b(?<goes_on> to\b| than\b| v?\d)?| (?<fixes>fixes|patches|(?:contains|has|includes) (?:a|the) (?:patch|fix))\b)"
     ))
 });
 
 static RANGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"\d\.[0-9a-z.]+ (?:to|-) (?<version>{NUMBER}{SUFFIX})")));
 
-/// After a list's later item, these show that it starts another range, or is affected itself.
+/// After a list's later item, these show that it starts another range, or is the name of a model.
 static STARTS_RANGE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^,? ?(?:versions? |releases? )?(?:before|prior|through|thru|to |up to|below|earlier|lower|-|<|and (?:earlier|prior|below|before)|series|branch|is |are |(?:and|or) [\d.x]+ (?:before|prior))",
+        r"^,? ?(?:versions? |releases? )?(?:before|prior|through|thru|to |up to|below|earlier|lower|-|<|and (?:earlier|prior|below|before)|series|branch|(?:and|or) [\d.x]+ (?:before|prior))|^ v?\d+\.\d",
     )
 });
 
@@ -63,7 +63,7 @@ static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
 /// about versions that are unaffected.
 static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?<other_product>\b(?:as|when) (?:used|distributed|shipped|bundled|packaged|running|run) (?:in|with|on|by)\b)|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b",
+        r"(?<other_product>\b(?:as|when) (?:used|distributed|shipped|bundled|packaged|running|run) (?:in|with|on|by)\b|\brelated to\b)|\bnot (?:affected|vulnerable|impacted)\b|\bunaffected\b|\bincomplete (?:fix|patch)\b",
     )
 });
 
@@ -132,11 +132,14 @@ pub(super) fn lists_as_affected(text: &str, version: &str) -> bool {
     }
 }
 
-/// Whether it names a version above the one that has these numbers.
+/// Whether it names a version above the one that has these numbers, as ">1.2" does for 1.2.
 pub(super) fn names_release_after(text: &str, numbers: &[u64]) -> bool {
-    dotted_numbers(text)
-        .map(advisory::version_numbers)
-        .any(|other| *other > *numbers && !other.starts_with(numbers))
+    let is_above = |other: Vec<u64>| *other > *numbers && !other.starts_with(numbers);
+    let mut lower_bounds = text.split('>').skip(1).filter_map(|rest| {
+        dotted_numbers(rest).next().filter(|number| rest.trim_start().starts_with(number))
+    });
+    dotted_numbers(text).map(advisory::version_numbers).any(is_above)
+        || lower_bounds.any(|bound| advisory::version_numbers(bound) == numbers)
 }
 
 fn dotted_numbers(text: &str) -> impl Iterator<Item = &str> {
@@ -176,9 +179,11 @@ fn list(mut text: &str, may_name_product: bool, is_bare_number_enough: bool) -> 
         let (is_first, rest) = (versions.is_empty(), &text[item.get_match().end()..]);
         let is_labelled = is_first && is_bare_number_enough || !item["noun"].is_empty();
         let Some(found) = version(&item["version"], is_labelled) else { break };
-        // In "before 2.4.5, and 2.5.0", the second is affected.
-        let is_affected =
-            !may_name_product && (found.ends_with(".0") || STARTS_RANGE.is_match(rest));
+        // In "before 2.4.5, and 2.5.0" and "before 2.4.5, and 2.5.1 are", the second is affected.
+        let is_subject = versions.len() == 1
+            && [" is ", " are "].iter().any(|verb| rest.trim_start_matches(',').starts_with(verb));
+        let is_affected = !may_name_product
+            && (found.ends_with(".0") || is_subject || STARTS_RANGE.is_match(rest));
         if is_first == item.name("joint").is_some()
             || !may_name_product && !item["product"].is_empty()
             || !is_first && is_affected

@@ -97,6 +97,10 @@ fn a_description_is_read_only_where_it_is_plain() {
         ("Gate before 7.20.x leaks.", "unknown"),
         ("Gate before 2022-07-27 leaks through 2 ports.", "unknown"),
         ("libgate, as used in Rocket before 3.2, leaks.", "unknown"),
+        ("Gate before 2.6.4 leaks. This is related to libgate before 2.0.1.", "fixed 2.6.4"),
+        ("Acme HWL-2511-SS v1.05 and below leaks.", "affected_through 1.05"),
+        ("V100 1.1 through 2.9 and V2804RGW 1.1 through 2.9 leak.", "affected_through 2.9"),
+        ("Versions before 2.0.19, 2.1.13, 3.0.6 are vulnerable.", "fixed 2.0.19|2.1.13|3.0.6"),
         ("Gate 1.6.9 for Shop 1.4.0 through 1.6.1 leaks.", "unknown"),
         (
             "It is in all versions of Gate, including 5.10. Setup 5.5.0 and earlier adds it.",
@@ -134,8 +138,10 @@ fn later_versions_are_not_called_safe_where_the_description_names_one() {
     let descriptions = json!([["en", "Gate below 5.2.6, 6.0.N and 6.1.N leaks."]]);
     let action = remedy(json!({"descriptions": descriptions})).action;
     assert_eq!(action, "Update to the fixed version for your product and release: 5.2.6.");
-    let descriptions = json!([["en", "Gate 2020.05, and 10.10 and earlier, leak."]]);
-    assert!(remedy(json!({"descriptions": descriptions})).action.contains("later ones may be too"));
+    for text in ["Gate 2020.05, and 10.10 and earlier, leak.", "Gate: through 1.8.1, >1.8.1."] {
+        let action = remedy(json!({"descriptions": [["en", text]]})).action;
+        assert!(action.contains("later ones may be too"), "{action}");
+    }
 }
 
 #[test]
