@@ -1,6 +1,6 @@
 //! Each observation in words, as the rule marked it. Nothing here decides what counts.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::NaiveDate;
 use rule::{
@@ -76,7 +76,11 @@ pub(super) fn all(
     }
     let (mut denials, mut found) = (Vec::new(), Vec::new());
     for ((_, mark, source), mut group) in groups {
-        group.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
+        // Oldest first. They are large, and a cached key moves each only once.
+        group.sort_by_cached_key(|it| it.first.unwrap_or(i64::MAX));
+        for tied in group.chunk_by_mut(|a, b| a.first == b.first) {
+            tied.sort_unstable_by(|a, b| order(a).cmp(&order(b)));
+        }
         group.dedup();
         if source.spec().criterion == Criterion::FirstHand {
             group = sightings(group, mark.source != source || mark.uncounted.is_some());
@@ -110,12 +114,15 @@ pub(super) fn attack_days(
             && matches!(mark.uncounted, None | Some(Uncounted::BelowThreshold))
     });
     let times = marked.flat_map(|(it, _)| it.days.iter().copied().chain(it.first));
-    Vec::from_iter(BTreeSet::from_iter(times.filter_map(|time| day(possible.keep(time)))))
+    let mut days = Vec::from_iter(times.filter_map(|time| possible.keep(time)).map(midnight));
+    days.sort_unstable();
+    days.dedup();
+    days.into_iter().filter_map(|time| day(Some(time))).collect()
 }
 
-/// Oldest first, and the same whatever order the rows came in.
+/// For observations of one time: the same whatever order the rows came in.
 fn order(it: &Observation) -> impl Ord {
-    (it.first.unwrap_or(i64::MAX), &it.id, &it.link, &it.words, &it.author, it.last, it.measure)
+    (&it.id, &it.link, &it.words, &it.author, it.last, it.measure)
 }
 
 /// With both its dates, if it has any that is possible.
@@ -149,7 +156,10 @@ fn sightings(all: Vec<Observation>, are_relays: bool) -> Vec<Observation> {
         let is_named = are_relays || shown.len() < MAX_SHOWN;
         let author = is_named.then(|| observer(it.link.as_deref()));
         let it = Observation { author, measure: Some(1), ..it };
+        let is_alike = |sum: &Observation| (&sum.words, &sum.author) == (&it.words, &it.author);
         let at = match are_relays {
+            // Usually they are all one sensor's.
+            true if shown.last().is_some_and(is_alike) => shown.len() - 1,
             true => *places.entry((it.words.clone(), it.author.clone())).or_insert(shown.len()),
             false => shown.len(),
         };
@@ -166,7 +176,7 @@ pub(crate) fn observer(source: Option<&str>) -> String {
     let source = source.unwrap_or_default().trim();
     let host = advisory::web_address(source).and_then(|url| Some(url.host_str()?.to_owned()));
     let name = host.as_deref().or(source.split(['/', '(']).next()).unwrap_or_default().trim();
-    if name.is_empty() { "no source".to_owned() } else { format!("{name:.80}") }
+    if name.is_empty() { "no source".to_owned() } else { name.chars().take(80).collect() }
 }
 
 fn finding(

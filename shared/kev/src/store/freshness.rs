@@ -55,13 +55,16 @@ impl fmt::Display for Gap {
 
 /// Every gap, the run's first.
 pub async fn gaps(pool: &PgPool, now: DateTime<Utc>) -> sqlx::Result<Vec<Gap>> {
-    let of_run = match ledger::last_whole_run(pool, KevJob::NAME).await? {
+    let in_feeds = async { gaps_in_feeds(&mut *pool.acquire().await?, now).await };
+    let (last_run, in_feeds) =
+        futures::try_join!(ledger::last_whole_run(pool, KevJob::NAME), in_feeds)?;
+    let of_run = match last_run {
         None => Some(Gap::NoRun),
         Some(run) => {
             (now - run.started_at > RUN_STALE_AFTER).then_some(Gap::OldRun(run.started_at))
         }
     };
-    Ok(of_run.into_iter().chain(gaps_in_feeds(&mut *pool.acquire().await?, now).await?).collect())
+    Ok(of_run.into_iter().chain(in_feeds).collect())
 }
 
 /// Those of the feeds and the authorities' lists.
@@ -72,15 +75,17 @@ pub async fn gaps_in_feeds(
     let stale = "SELECT kind, refreshed_at FROM kevctl_feed_status WHERE stale_at <= $1 ORDER BY 1";
     let stale = sqlx::query_as(stale).bind(now).fetch_all(&mut *connection).await?;
     let mut gaps = Vec::from_iter(stale.into_iter().map(|(feed, time)| Gap::StaleFeed(feed, time)));
-    for (source, name) in [("CISA", "CISA"), ("enisa", "ENISA")] {
-        // Where another program keeps the list, its rows' own times are all there is to go by.
-        let (fetched, refreshed, is_synced): (Option<i64>, Option<DateTime<Utc>>, bool) = sqlx::query_as(
-            r#"SELECT (SELECT max("fetchedAt")::bigint FROM "Kev" WHERE source = $1), refreshed_at, stale_at IS NOT NULL
-               FROM (SELECT) one_row LEFT JOIN kevctl_feed_status ON kind = lower($1)"#,
-        )
-        .bind(source)
-        .fetch_one(&mut *connection)
-        .await?;
+    // Where another program keeps a list, its rows' own times are all there is to go by.
+    let lists: Vec<(Option<i64>, Option<DateTime<Utc>>, bool)> = sqlx::query_as(
+        r#"SELECT fetched, refreshed_at, stale_at IS NOT NULL
+           FROM (SELECT max("fetchedAt") FILTER (WHERE source = 'CISA') AS cisa, max("fetchedAt") FILTER (WHERE source = 'enisa') AS enisa
+                 FROM "Kev" WHERE source IN ('CISA', 'enisa')) latest,
+                LATERAL (VALUES ('cisa', cisa::bigint), ('enisa', enisa::bigint)) list (name, fetched)
+                LEFT JOIN kevctl_feed_status ON kind = name ORDER BY name"#,
+    )
+    .fetch_all(connection)
+    .await?;
+    for (name, (fetched, refreshed, is_synced)) in ["CISA", "ENISA"].into_iter().zip(lists) {
         let updated = fetched.and_then(super::time).max(refreshed).filter(|_| !is_synced);
         gaps.extend(match fetched {
             None => Some(Gap::NoList(name)),

@@ -116,9 +116,15 @@ impl Filter {
         if self.patterns().is_empty() { RANK } else { STORED_RANK }
     }
 
-    /// What the reviews are sorted by, before their ids.
-    fn sort_key(&self) -> &'static str {
-        if self.decided { r#"-"AdminReview"."updatedAt""# } else { self.rank() }
+    /// Begins a query that can read `matching`: each review's id, and the key that it is sorted by first.
+    fn with_matching(&self) -> QueryBuilder<Postgres> {
+        // A search is made once, however often it is read. The whole queue is read from its index.
+        let once = if self.patterns().is_empty() { "NOT MATERIALIZED" } else { "MATERIALIZED" };
+        let key = if self.decided { r#"-"AdminReview"."updatedAt""# } else { self.rank() };
+        let mut query = QueryBuilder::new(format!("WITH matching AS {once} ("));
+        self.push_select(&mut query, &format!(r#"{key} AS key, "recordId""#));
+        query.push(") ");
+        query
     }
 }
 
@@ -145,11 +151,8 @@ fn escaped(text: &str) -> String {
 
 /// A page of the reviews.
 pub async fn list(pool: &PgPool, filter: &Filter, limit: u32, offset: u32) -> sqlx::Result<Page> {
-    // A search is made once for both its total and its page. The whole queue has an index for each.
-    let once = if filter.patterns().is_empty() { "NOT MATERIALIZED" } else { "MATERIALIZED" };
-    let mut page = QueryBuilder::new(format!("WITH matching AS {once} ("));
-    filter.push_select(&mut page, &format!(r#"{} AS key, "recordId""#, filter.sort_key()));
-    page.push(r#") SELECT (SELECT count(*) FROM matching), ARRAY(SELECT "recordId" FROM matching ORDER BY key, "recordId""#);
+    let mut page = filter.with_matching();
+    page.push(r#"SELECT (SELECT count(*) FROM matching), ARRAY(SELECT "recordId" FROM matching ORDER BY key, "recordId""#);
     page.push(" LIMIT ").push_bind(i64::from(limit));
     page.push(" OFFSET ").push_bind(i64::from(offset)).push(")");
     let (total, uuids): (i64, Vec<String>) = page.build_query_as().fetch_one(pool).await?;
@@ -172,18 +175,14 @@ pub async fn neighbours(
     filter: &Filter,
     uuid: &str,
 ) -> sqlx::Result<(Option<String>, Option<String>)> {
-    let nearest = async |comparison: &str, direction: &str| {
-        let mut query = Filter { decided: false, ..filter.clone() }.select(r#""recordId""#);
-        let rank = filter.rank();
-        query.push(format_args!(
-            r#" AND ({rank}, "recordId") {comparison} (SELECT {RANK}, "recordId" FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND "recordId" = "#
-        ));
-        query.push_bind(uuid);
-        query
-            .push(format_args!(r#") ORDER BY {rank} {direction}, "recordId" {direction} LIMIT 1"#));
-        query.build_query_scalar().fetch_optional(pool).await
-    };
-    futures::try_join!(nearest("<", "DESC"), nearest(">", "ASC"))
+    let mut query = Filter { decided: false, ..filter.clone() }.with_matching();
+    query.push(format_args!(
+        r#"SELECT (SELECT "recordId" FROM matching WHERE (key, "recordId") < (own_key, own_id) ORDER BY key DESC, "recordId" DESC LIMIT 1),
+                  (SELECT "recordId" FROM matching WHERE (key, "recordId") > (own_key, own_id) ORDER BY key, "recordId" LIMIT 1)
+           FROM (SELECT {RANK} AS own_key, "recordId" AS own_id FROM "AdminReview" WHERE "recordType" = 'exploit-link' AND "recordId" = "#
+    ));
+    query.push_bind(uuid).push(") own");
+    Ok(query.build_query_as().fetch_optional(pool).await?.unwrap_or_default())
 }
 
 const DIGEST: &str =

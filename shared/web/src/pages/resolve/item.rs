@@ -36,14 +36,17 @@ pub(super) async fn render(
     refusal: Option<&Failure>,
     typed: &Typed,
 ) -> Result<Markup, Failure> {
-    let item = &app.item(uuid).await?;
-    let around = async {
-        let neighbours = review::neighbours(&app.pool, &place.filter(), uuid).await?;
-        let offered_id = review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?;
-        Ok::<_, Failure>((neighbours, offered_id, receipt(app, place).await?))
+    let shown = async {
+        let item = app.item(uuid).await?;
+        let body = body::if_quick(app, &item).await;
+        Ok::<_, Failure>((item, body))
     };
-    let (body, around) = tokio::join!(body::if_quick(app, item), around);
-    let ((previous, next), offered_id, receipt) = around?;
+    let neighbours = async { Ok(review::neighbours(&app.pool, &place.filter(), uuid).await?) };
+    let offer =
+        async { Ok(review::offer(&mut *app.pool.acquire().await?, Utc::now().into()).await?) };
+    let ((item, body), (previous, next), offered_id, receipt) =
+        tokio::try_join!(shown, neighbours, offer, receipt(app, place))?;
+    let item = &item;
     let (actions, title) = (
         Actions { item, by, place, refusal, typed },
         item.title.as_ref().unwrap_or(&item.exploit_id),
