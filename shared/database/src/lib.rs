@@ -9,7 +9,6 @@ mod private;
 mod report;
 mod schema;
 mod secret;
-mod upsert;
 
 pub use backup::{BackupError, backup, restore};
 pub use connect::{Address, ConnectError, Database};
@@ -18,7 +17,6 @@ pub use private::{PrivatePostgres, PrivatePostgresError, SUPPORTED_VERSIONS, pos
 pub use report::describe;
 pub use schema::{Migrated, SchemaError, check_schema, migrate};
 pub use secret::Location;
-pub use upsert::upsert_unless_new;
 
 /// Begins a transaction whose reads all see one moment.
 pub const SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";

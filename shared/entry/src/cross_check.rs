@@ -7,17 +7,16 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::products::Names;
+use crate::{products::Names, tidy::pattern};
 
 /// Words that tell no product from another.
 const FILLER: [&str; 6] = ["firmware", "project", "wordpress", "and", "for", "the"];
 
 /// "There is a vulnerability in Acme Gate."
 static FLAW_IN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?-u)(?:vulnerability|flaw|issue) (?:was (?:found|discovered) )?in ([A-Z][\w-]*(?: [A-Z][\w-]*)*)",
     )
-    .expect("a valid pattern")
 });
 
 /// A text to look for names in, whatever their case, spaces and punctuation.

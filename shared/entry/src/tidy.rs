@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use crate::products::{Names, undo_cpe, vendor_and_product};
 
-fn pattern(text: &str) -> Regex {
+pub(crate) fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 

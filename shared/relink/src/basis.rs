@@ -1,11 +1,11 @@
 //! What a review is of, and what counts as a change to it.
 
 use advisory::NamedIds;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 /// The parts of a record that a reviewer's decision rests on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Basis {
     /// Sorted and normalised.
     pub(crate) ids: Vec<String>,

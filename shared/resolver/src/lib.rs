@@ -80,6 +80,18 @@ pub async fn lock_exploits(transaction: &mut PgConnection, uuids: &[String]) -> 
     Ok(())
 }
 
+/// Brings up to date what a search finds these exploits' reviews by.
+pub async fn refresh_review_terms(
+    transaction: &mut PgConnection,
+    uuids: &[&str],
+) -> sqlx::Result<()> {
+    if !uuids.is_empty() {
+        let refresh = sqlx::query("SELECT kevctl_refresh_review_terms($1)");
+        refresh.bind(uuids).execute(transaction).await?;
+    }
+    Ok(())
+}
+
 /// Decides what becomes of each claim.
 pub async fn resolve(
     connection: &mut PgConnection,
@@ -154,16 +166,6 @@ impl Resolution {
         transaction: &mut PgConnection,
         now: DateTime<Utc>,
     ) -> sqlx::Result<u64> {
-        self.write_links(transaction, now, false).await
-    }
-
-    /// The same, but quicker if the exploits are new: this transaction made them, so they have no links.
-    pub async fn write_links(
-        &self,
-        transaction: &mut PgConnection,
-        now: DateTime<Utc>,
-        are_new: bool,
-    ) -> sqlx::Result<u64> {
         let reservations = Vec::from_iter(self.reservations());
         if !reservations.is_empty() {
             // In sorted order, since two shards may reserve the same ids.
@@ -189,12 +191,11 @@ impl Resolution {
         if exploits.is_empty() {
             return Ok(0);
         }
-        let linked = sqlx::query(database::upsert_unless_new(
+        let linked = sqlx::query(
             r#"INSERT INTO "ExploitCVE" ("exploitUuid", "cveId", source, "createdAt")
                SELECT *, (SELECT kevctl_row_time('"ExploitCVE"', $4)) FROM unnest($1::text[], $2::text[], $3::text[])
                ON CONFLICT DO NOTHING"#,
-            are_new,
-        ))
+        )
         .bind(exploits)
         .bind(ids)
         .bind(sources)

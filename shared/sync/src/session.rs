@@ -2,7 +2,6 @@
 
 use chrono::{DateTime, Utc};
 use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, SnapshotImport};
-use futures::future::BoxFuture;
 use reqwest::Url;
 use sqlx::PgPool;
 use tokio::sync::watch;
@@ -25,7 +24,7 @@ pub(crate) struct Session<'a> {
     pub(crate) synced: &'a mut Synced,
 }
 
-impl<'a> Session<'a> {
+impl Session<'_> {
     /// An address under the feed's own.
     pub(crate) fn under(&self, segments: &[&str]) -> Url {
         let mut url = self.address.clone();
@@ -78,20 +77,15 @@ impl<'a> Session<'a> {
         input: Input,
         address: &str,
     ) -> Result<Imported, SyncError> {
-        let imported = self.begin_part(input).await;
+        let imported = feeds::import(self.pool, self.kind, input, self.options(), |_| {}).await;
         self.count(imported, address)
-    }
-
-    /// Starts to parse such a part. It is stored when the result is awaited, and must then be counted.
-    pub(crate) fn begin_part(&self, input: Input) -> BoxFuture<'a, Result<Imported, ImportError>> {
-        feeds::import(self.pool, self.kind, input, self.options(), |_| {})
     }
 
     fn options(&self) -> ImportOptions {
         ImportOptions { force: self.force, now: self.started_at }
     }
 
-    pub(crate) fn count(
+    fn count(
         &mut self,
         imported: Result<Imported, ImportError>,
         address: &str,

@@ -6,7 +6,7 @@ use sqlx::{PgConnection, types::Json};
 
 use super::{
     Context, FeedRecord, changed_rows,
-    details::{self, DetailRow},
+    details::{self, Detail},
     observations::{self, NewObservation},
     revisions::Current,
     supplements,
@@ -26,8 +26,9 @@ pub(crate) struct Advisory {
     pub(crate) title: Text,
     pub(crate) vendor: Text,
     pub(crate) product: Text,
+    /// Each with its container type.
     #[serde(skip)]
-    pub(crate) details: Vec<DetailRow>,
+    pub(crate) details: Vec<(&'static str, Detail)>,
 }
 
 /// One CVE JSON 5 record.

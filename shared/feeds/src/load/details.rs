@@ -10,23 +10,6 @@ use super::{OWN_ID_ENDING, advisories::Advisory, row_id};
 use crate::read::Text;
 
 /// A row of one of the child tables.
-#[derive(Clone, Debug)]
-pub(crate) struct DetailRow {
-    id: String,
-    container: &'static str,
-    pub(crate) detail: Detail,
-}
-
-impl Advisory {
-    /// The row is named by its content, so a detail that changes is one row removed and one added.
-    pub(crate) fn add(&mut self, container: &'static str, detail: Detail) {
-        let content = serde_json::to_string(&detail).expect("only text and numbers");
-        let id = id_near(&self.cve, &[self.source, container, &content]);
-        self.details.push(DetailRow { id, container, detail });
-    }
-}
-
-/// What such a row says.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "detail", rename_all = "lowercase")]
 pub(crate) enum Detail {
@@ -84,16 +67,24 @@ pub(super) async fn store(
     now: i64,
 ) -> sqlx::Result<u64> {
     let unwritable = |error: &dyn std::fmt::Display| sqlx::Error::Encode(error.to_string().into());
-    let rows = Vec::from_iter(
-        advisories
-            .iter()
-            .flat_map(|&advisory| advisory.details.iter().map(move |row| (advisory, row))),
-    );
+    let mut rows = Vec::new();
+    for advisory in advisories {
+        for (container, detail) in &advisory.details {
+            // Named by its content, so a detail that changes is one row removed and one added.
+            let content = serde_json::to_string(detail).map_err(|error| unwritable(&error))?;
+            rows.push((
+                id_near(&advisory.cve, &[advisory.source, container, &content]),
+                advisory,
+                *container,
+                detail,
+            ));
+        }
+    }
     let (removed, stored): (i64, Vec<String>) =
         sqlx::query_as(include_str!("withdrawn_details.sql"))
             .bind(Vec::from_iter(advisories.iter().map(|advisory| advisory.cve.as_str())))
             .bind(sources)
-            .bind(Vec::from_iter(rows.iter().map(|(_, row)| row.id.as_str())))
+            .bind(Vec::from_iter(rows.iter().map(|row| row.0.as_str())))
             .bind(OWN_ID_ENDING)
             .persistent(false)
             .fetch_one(&mut *transaction)
@@ -101,8 +92,8 @@ pub(super) async fn store(
 
     let mut stored = HashSet::<&str>::from_iter(stored.iter().map(String::as_str));
     let (mut files, now) = (TABLES.map(|_| csv::Writer::from_writer(Vec::new())), now.to_string());
-    for (Advisory { cve, source, .. }, DetailRow { id, container, detail }) in
-        rows.iter().filter(|(_, row)| stored.insert(&row.id))
+    for (id, Advisory { cve, source, .. }, container, detail) in
+        rows.iter().filter(|row| stored.insert(&row.0))
     {
         let mut write = |table: usize, id: &str, cells: &[&str]| {
             files[table]

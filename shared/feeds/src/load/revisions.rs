@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use database::upsert_unless_new;
-use sqlx::PgConnection;
+use serde::Serialize;
+use sqlx::{PgConnection, types::Json};
 
 use super::{Context, FeedRecord, vanished::Origin};
 use crate::Kind;
@@ -16,7 +16,7 @@ pub(crate) struct Current<R> {
 }
 
 /// What is noted of a record that was imported.
-#[derive(Clone, Default, PartialEq, sqlx::FromRow)]
+#[derive(Clone, Default, PartialEq, Serialize, sqlx::FromRow)]
 pub(crate) struct Noted {
     pub(crate) key: String,
     pub(crate) revision: Vec<i64>,
@@ -45,34 +45,20 @@ pub(crate) async fn save(
     transaction: &mut PgConnection,
     kind: Kind,
     records: &[Noted],
-    are_new: bool,
 ) -> sqlx::Result<()> {
     if records.is_empty() {
         return Ok(());
     }
-    // An array cannot hold arrays of different lengths, so each goes as Postgres writes it in text.
-    let literals = |of: fn(&Noted) -> Vec<String>| {
-        Vec::from_iter(records.iter().map(|it| format!("{{{}}}", of(it).join(","))))
-    };
-    sqlx::query(upsert_unless_new(
+    sqlx::query(
         "INSERT INTO kevctl_feed_record (kind, key, revision, parts, origin)
-          SELECT $1, key, revision::bigint[], parts::text[], origin
-          FROM unnest($2::text[], $3::text[], $4::text[], $5::text[]) given (key, revision, parts, origin)
-          ON CONFLICT (kind, key) DO UPDATE SET revision = excluded.revision, parts = excluded.parts, origin = excluded.origin",
-        are_new,
-    ))
+         SELECT $1, * FROM jsonb_to_recordset($2) AS given (key text, revision bigint[], parts text[], origin text)
+         ON CONFLICT (kind, key) DO UPDATE SET revision = excluded.revision, parts = excluded.parts, origin = excluded.origin",
+    )
     .bind(kind.to_string())
-    .bind(Vec::from_iter(records.iter().map(|it| &it.key)))
-    .bind(literals(|it| it.revision.iter().map(i64::to_string).collect()))
-    .bind(literals(|it| it.parts.iter().map(|part| quoted(part)).collect()))
-    .bind(Vec::from_iter(records.iter().map(|it| &it.origin)))
+    .bind(Json(records))
     .execute(transaction)
     .await?;
     Ok(())
-}
-
-fn quoted(element: &str) -> String {
-    format!("\"{}\"", element.replace('\\', r"\\").replace('"', "\\\""))
 }
 
 pub(super) async fn forget(
@@ -127,7 +113,6 @@ pub(crate) async fn keep_newest<R: FeedRecord>(
         stored(transaction, context.kind, &Vec::from_iter(newest.keys().map(String::as_str)))
             .await?;
 
-    let are_new = noted.is_empty();
     let (mut current, mut to_save) = (Vec::new(), Vec::new());
     for (key, record) in newest {
         let before =
@@ -157,7 +142,7 @@ pub(crate) async fn keep_newest<R: FeedRecord>(
         }
         current.push(Current { record, withdrawn });
     }
-    save(transaction, context.kind, &to_save, are_new).await?;
+    save(transaction, context.kind, &to_save).await?;
     let outdated = count - current.len();
     Ok((current, outdated))
 }

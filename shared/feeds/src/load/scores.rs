@@ -88,7 +88,7 @@ pub(crate) async fn finish(
         origin: None,
     };
     if after != before {
-        revisions::save(transaction, context.kind, &[after], false).await?;
+        revisions::save(transaction, context.kind, &[after]).await?;
     }
     Ok(Finished::Current { withdrawal, notes: Vec::new() })
 }

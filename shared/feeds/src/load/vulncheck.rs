@@ -54,13 +54,26 @@ impl FeedRecord for VulncheckEntry {
     ) -> sqlx::Result<u64> {
         let listings: Vec<&Listing> = batch.iter().map(|current| &current.record.listing).collect();
         let advisories: Vec<Advisory> = listings.iter().map(|listing| advisory(listing)).collect();
+        let (cves, days): (Vec<&str>, Vec<i64>) = batch
+            .iter()
+            .flat_map(|Current { record, .. }| {
+                record.attack_days.iter().map(|&day| (record.key(), day))
+            })
+            .unzip();
         let withdrawn =
             Vec::from_iter(batch.iter().map(|one| (one.record.key(), one.withdrawn.as_slice())));
 
         let mut changed = listings::upsert(transaction, &listings, context).await?;
         changed += advisories::store(transaction, &Vec::from_iter(&advisories), &[SOURCE], context)
             .await?;
-        changed += add_days(transaction, &batch).await?;
+        changed += sqlx::query(
+            r#"INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT DO NOTHING"#,
+        )
+        .bind(cves)
+        .bind(days)
+        .execute(&mut *transaction)
+        .await?
+        .rows_affected();
         changed += withdraw_days(transaction, &withdrawn).await?;
         changed += withdraw_siblings(transaction, &withdrawn, context).await?;
         let cited = batch
@@ -87,29 +100,6 @@ impl FeedRecord for VulncheckEntry {
             + withdraw_days(transaction, &parts).await?
             + Observed::withdraw(transaction, gone, context).await?)
     }
-}
-
-async fn add_days(
-    transaction: &mut PgConnection,
-    batch: &[Current<VulncheckEntry>],
-) -> sqlx::Result<u64> {
-    let are_new = sqlx::query_scalar(
-        r#"SELECT min((SELECT min(day) FROM "ShadowserverTimeSeries" WHERE "cveId" = cve)) IS NULL FROM unnest($1::text[]) cve"#,
-    )
-    .bind(Vec::from_iter(batch.iter().map(|one| one.record.key())))
-    .persistent(false)
-    .fetch_one(&mut *transaction)
-    .await?;
-    let (cves, days): (Vec<&str>, Vec<i64>) = (batch.iter())
-        .flat_map(|Current { record, .. }| {
-            record.attack_days.iter().map(|&day| (record.key(), day))
-        })
-        .unzip();
-    let insert = database::upsert_unless_new(
-        r#"INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT unnest($1::text[]), unnest($2::bigint[]) ON CONFLICT DO NOTHING"#,
-        are_new,
-    );
-    Ok(sqlx::query(insert).bind(cves).bind(days).execute(transaction).await?.rows_affected())
 }
 
 /// A day that has a count came from Shadowserver itself, and stays.
@@ -159,15 +149,13 @@ async fn withdraw_siblings(
 }
 
 fn advisory(listing: &Listing) -> Advisory {
-    let mut advisory = Advisory {
+    let description =
+        Detail::Description { lang: Text::new("en"), text: listing.description.clone() };
+    Advisory {
         title: listing.name.clone(),
         vendor: listing.vendor.clone(),
         product: listing.product.clone(),
+        details: Vec::from_iter(listing.description.get().map(|_| ("adp", description))),
         ..Advisory::new(listing.cve.clone(), SOURCE, "PUBLISHED")
-    };
-    if listing.description.get().is_some() {
-        let text = listing.description.clone();
-        advisory.add("adp", Detail::Description { lang: Text::new("en"), text });
     }
-    advisory
 }

@@ -85,7 +85,7 @@ pub(crate) async fn finish(
     }
     if let Some(released) = released.filter(|_| released != released_before) {
         let noted = Noted { key: WHOLE.to_owned(), revision: vec![released], ..Noted::default() };
-        revisions::save(transaction, context.kind, &[noted], false).await?;
+        revisions::save(transaction, context.kind, &[noted]).await?;
     }
 
     let mut withdrawal =

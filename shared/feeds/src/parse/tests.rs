@@ -74,8 +74,10 @@ fn a_score_may_be_text() {
     let metrics = [json!({"cvssV3_1": {"baseScore": "9.8"}})];
     let record = json!({"cveMetadata": {"cveId": "CVE-2026-1000", "state": "PUBLISHED"}, "containers": {"cna": {"metrics": metrics}}});
     let records = parsed(cve::parse, record.to_string()).unwrap();
-    let [only] = &records[0].program.details[..] else { panic!("one detail") };
-    assert!(matches!(only.detail, Detail::Metric { score: Some(9.8), .. }));
+    assert!(matches!(
+        records[0].program.details[..],
+        [(_, Detail::Metric { score: Some(9.8), .. })]
+    ));
 }
 
 proptest! {

@@ -55,12 +55,6 @@ pub(crate) enum Reading {
 }
 
 pub(crate) fn read(text: &str) -> Reading {
-    // Nearly every date is in ISO 8601, which is far quicker to read than to try each format.
-    let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().fixed_offset();
-    let iso = DateTime::parse_from_rfc3339(text).or_else(|_| text.parse().map(midnight));
-    if let Some(time) = iso.ok().filter(|time| is_believable(time.date_naive())) {
-        return Reading::Certain(time.timestamp());
-    }
     if let Some(parts) = YEAR_LAST.captures(text) {
         let year = if parts[4].len() == 2 { "%y" } else { "%Y" };
         let digits = format!(

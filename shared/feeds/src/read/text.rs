@@ -10,14 +10,9 @@ pub(crate) struct Text(Option<String>);
 
 impl Text {
     pub(crate) fn new(text: &str) -> Self {
-        Self::tidied(text.to_owned())
-    }
-
-    fn tidied(mut text: String) -> Self {
-        if text.contains('\0') || text.trim().len() < text.len() {
-            text = text.replace('\0', "").trim().to_owned();
-        }
-        Self((!text.bytes().all(|byte| byte == b'?')).then_some(text))
+        let text = text.replace('\0', "");
+        let text = text.trim();
+        Self((!text.bytes().all(|byte| byte == b'?')).then(|| text.to_owned()))
     }
 
     pub(crate) fn get(&self) -> Option<&str> {
@@ -50,7 +45,9 @@ impl AsRef<str> for Text {
 
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Option::<String>::deserialize(deserializer)?.map(Self::tidied).unwrap_or_default())
+        Ok(Option::<String>::deserialize(deserializer)?
+            .map(|text| Self::new(&text))
+            .unwrap_or_default())
     }
 }
 

@@ -151,8 +151,8 @@ pub(super) async fn apply(
             .into_iter()
             .map(|(step, why)| (step.record.uuid.clone(), why))
             .collect();
-        let stale = records.iter().filter(|it| it.has_stale_terms).map(|it| it.uuid.clone());
-        reviews::refresh_terms(transaction, &Vec::from_iter(stale)).await?;
+        let stale = records.iter().filter(|it| it.has_stale_terms).map(|it| it.uuid.as_str());
+        resolver::refresh_review_terms(transaction, &Vec::from_iter(stale)).await?;
         steps.retain(|step| outcome.rejected.iter().all(|(uuid, _)| *uuid != step.record.uuid));
     }
     for Step { record, origins, lapsed, write_back, is_queued, .. } in &steps {

@@ -110,18 +110,6 @@ pub(crate) async fn write(
     Ok(())
 }
 
-/// Brings up to date what a search finds these exploits' reviews by.
-pub(crate) async fn refresh_terms(
-    transaction: &mut PgConnection,
-    exploits: &[String],
-) -> sqlx::Result<()> {
-    if !exploits.is_empty() {
-        let refresh = sqlx::query("SELECT kevctl_refresh_review_terms($1)");
-        refresh.bind(exploits).execute(transaction).await?;
-    }
-    Ok(())
-}
-
 /// The pending reviews that are left with nothing to decide: their exploit has a link, or is gone.
 macro_rules! is_moot {
     () => {

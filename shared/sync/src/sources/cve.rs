@@ -150,8 +150,8 @@ async fn whole_list(session: &mut Session<'_>, bookmark: &mut Bookmark) -> Resul
 }
 
 /// Stores a release's records as they arrive, after the first so many. Answers false if it is absent.
-async fn read_list<'a>(
-    session: &mut Session<'a>,
+async fn read_list(
+    session: &mut Session<'_>,
     release: Release,
     mut stored: usize,
 ) -> Result<bool, SyncError> {
@@ -188,22 +188,9 @@ async fn read_list<'a>(
         let read = read.await;
         read.and(send(sender, Some(part)).await)
     });
-    let begin = |session: &Session<'a>, part: Vec<RecordFile>| {
-        (part.len(), session.begin_part(Input::Records(address.clone(), Arc::from(part))))
-    };
-    let mut next = None;
-    loop {
-        let (records, import) = match next.take() {
-            Some(begun) => begun,
-            None => match parts.recv().await {
-                Some(part) => begin(session, part),
-                None => break,
-            },
-        };
-        // If the next part has arrived, it is parsed while this one is stored.
-        next = parts.try_recv().ok().map(|part| begin(session, part));
-        session.count(import.await, &address)?;
-        stored += records;
+    while let Some(part) = parts.recv().await {
+        stored += part.len();
+        session.import_part(Input::Records(address.clone(), Arc::from(part)), &address).await?;
         save(session, &Bookmark { reading: Some((release, stored)), ..Bookmark::default() })
             .await?;
     }

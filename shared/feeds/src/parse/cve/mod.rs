@@ -154,9 +154,10 @@ fn add_container(advisory: &mut Advisory, container: &Container, kind: &'static 
     // The CVE Program's container repeats the CNA's references, marked as transferred.
     let references = (container.references.iter().filter(|one| !one.url.is_empty()))
         .filter(|one| {
-            !advisory.details.iter().any(
-                |known| matches!(&known.detail, Detail::Reference { url, .. } if *url == one.url),
-            )
+            !advisory
+                .details
+                .iter()
+                .any(|(_, known)| matches!(known, Detail::Reference { url, .. } if *url == one.url))
         })
         .map(|one| Detail::Reference {
             url: one.url.clone(),
@@ -165,7 +166,7 @@ fn add_container(advisory: &mut Advisory, container: &Container, kind: &'static 
         });
     let details: Vec<Detail> =
         descriptions.chain(problems).chain(metrics).chain(affected).chain(references).collect();
-    details.into_iter().for_each(|detail| advisory.add(kind, detail));
+    advisory.details.extend(details.into_iter().map(|detail| (kind, detail)));
 }
 
 /// Older records give the id only in the text, as in "CWE-79: Cross-site scripting".
