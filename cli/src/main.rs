@@ -14,6 +14,10 @@ use exit::Exit;
 use output::Output;
 use tracing_subscriber::EnvFilter;
 
+/// Imports and runs make millions of small strings, on which this is quicker than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SETTINGS: &str = "\
 Without DATABASE_URL, kevctl runs a private Postgres in its data folder, KEVCTL_HOME.
 

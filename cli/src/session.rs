@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    num::NonZeroUsize,
     path::PathBuf,
     time::{Duration, Instant},
 };
@@ -109,8 +110,19 @@ impl Session {
         }
     }
 
-    pub(crate) async fn jobs(&self, sweep: SweepOptions) -> anyhow::Result<Jobs> {
-        Ok(Jobs::from_env(&self.database, &self.aws, sweep).await?)
+    pub(crate) async fn jobs(&self) -> anyhow::Result<Jobs> {
+        Ok(Jobs::from_env(&self.database, &self.aws, SweepOptions::default()).await?)
+    }
+
+    /// With a connection for each of this many shards, and a spare. A larger pool would rotate
+    /// through more of them, and each new Postgres process is slow until its caches have filled.
+    pub(crate) async fn jobs_for(
+        &self,
+        shards: NonZeroUsize,
+        sweep: SweepOptions,
+    ) -> anyhow::Result<Jobs> {
+        let database = self.addresses.pools(shards.get() as u32 + 1);
+        Ok(Jobs::from_env(&database, &self.aws, sweep).await?)
     }
 }
 

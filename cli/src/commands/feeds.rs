@@ -54,7 +54,7 @@ impl Feeds {
             return interrupt.cancels(status(output)).await;
         };
         let session = Session::open(output).await?;
-        let runner = session.jobs(Default::default()).await?.feeds;
+        let runner = session.jobs().await?.feeds;
         let request = SyncRequest { kinds, full, force, only_due: false };
         let summary = session
             .unless_lost(output, sync(&runner, request, supersede, output, interrupt))

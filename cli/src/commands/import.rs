@@ -1,10 +1,15 @@
 //! `kevctl import`.
 
-use std::{collections::VecDeque, path::PathBuf};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    path::PathBuf,
+};
 
 use chrono::Utc;
 use clap::Args;
-use feeds::{ImportOptions, Imported, Input, Kind};
+use feeds::{ImportError, ImportLock, ImportOptions, Imported, Input, Kind};
+use futures::{StreamExt, TryStreamExt, future::BoxFuture, stream};
+use indicatif::ProgressBar;
 use serde_json::json;
 use sync::status::{self, Refresh};
 
@@ -17,6 +22,11 @@ use crate::{
 
 /// Each holds a few batches in memory while it waits for the database.
 const FILES_PARSED_AHEAD: usize = 6;
+
+/// Exploits are most of the work, and take turns. Every other kind fits beside them in a second queue.
+const IMPORTS_AT_ONCE: usize = 2;
+
+type ImportResult = Result<Imported, ImportError>;
 
 #[derive(Args)]
 #[command(
@@ -47,52 +57,31 @@ impl Import {
         let bar = output.progress("importing", "{percent}%");
         bar.set_length(inputs.iter().map(|(_, input)| input.size()).sum());
 
-        let mut bytes_before = 0;
-        let mut not_begun = inputs.iter().map(|(kind, input)| {
-            let options = ImportOptions { force: self.force, now: Utc::now() };
-            let (bar, start) = (&bar, bytes_before);
-            bytes_before += input.size();
-            match &session {
-                Some(to) => feeds::import(to.pool(), *kind, input.clone(), options, move |bytes| {
-                    bar.set_position(start + bytes)
-                }),
-                None => Box::pin(async move {
-                    bar.set_position(start);
-                    feeds::check(*kind, input, options.now)
-                }),
+        let importer = Importer { session: session.as_ref(), force: self.force, bar: &bar };
+        let mut results = Vec::new();
+        // Advisories first, so that exploits link to them instead of reserving their ids.
+        for has_advisories in [true, false] {
+            let mut queues = BTreeMap::<ImportLock, Vec<_>>::new();
+            for one in inputs.iter().filter(|(kind, _)| kind.has_advisories() == has_advisories) {
+                queues.entry(one.0.lock()).or_default().push(one);
             }
-        });
-        let mut begun = VecDeque::from_iter(not_begun.by_ref().take(FILES_PARSED_AHEAD));
-
-        let (mut imported, mut refused) = (Vec::new(), Vec::new());
-        for of_a_kind in inputs.chunk_by(|a, b| a.0 == b.0) {
-            let (kind, first) = (of_a_kind[0].0, imported.len());
-            bar.set_message(format!("importing {kind:<12}"));
-            for _ in of_a_kind {
-                begun.extend(not_begun.next());
-                match begun.pop_front().expect("one for each input").await {
-                    Ok(done) => imported.push(done),
-                    Err(error) => refused.push((database::describe(&error), error)),
-                }
-            }
-            // An authority's list that has not changed is still known to be current.
-            let is_list = matches!(kind, Kind::Cisa | Kind::Enisa);
-            if let Some(to) = &session
-                && imported[first..]
-                    .iter()
-                    .any(|one| one.rows_changed > 0 || is_list && one.outdated == 0)
-            {
-                status::refreshed(
-                    &mut *to.pool().acquire().await?,
-                    kind,
-                    Refresh::Import,
-                    Utc::now(),
-                )
-                .await?;
+            let mut queues = stream::iter(queues.values())
+                .map(|queue| importer.in_turn(queue))
+                .buffer_unordered(IMPORTS_AT_ONCE);
+            while let Some(done) = queues.try_next().await? {
+                results.extend(done);
             }
         }
         bar.finish_and_clear();
 
+        results.sort_by_key(|result| result.as_ref().map_or_else(|it| it.kind, |it| it.kind));
+        let (mut imported, mut refused) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(done) => imported.push(done),
+                Err(error) => refused.push((database::describe(&error), error)),
+            }
+        }
         if imported.is_empty() && refused.len() == 1 {
             return Err(refused.remove(0).1.into());
         }
@@ -125,6 +114,52 @@ impl Import {
             }
         }
         Ok(inputs)
+    }
+}
+
+struct Importer<'a> {
+    /// Without one, the inputs are only checked.
+    session: Option<&'a Session>,
+    force: bool,
+    bar: &'a ProgressBar,
+}
+
+impl<'a> Importer<'a> {
+    /// Imports inputs that share a lock, in their order.
+    async fn in_turn(&self, inputs: &[&(Kind, Input)]) -> sqlx::Result<Vec<ImportResult>> {
+        let mut not_begun = inputs.iter().map(|(kind, input)| self.begin(*kind, input.clone()));
+        let mut begun = VecDeque::from_iter(not_begun.by_ref().take(FILES_PARSED_AHEAD));
+        let mut results = Vec::new();
+        for of_a_kind in inputs.chunk_by(|a, b| a.0 == b.0) {
+            let (kind, first) = (of_a_kind[0].0, results.len());
+            self.bar.set_message(format!("importing {kind:<12}"));
+            for _ in of_a_kind {
+                begun.extend(not_begun.next());
+                results.push(begun.pop_front().expect("one for each input").await);
+            }
+            // An authority's list that has not changed is still known to be current.
+            let is_refreshed = (results[first..].iter().flatten())
+                .any(|one| one.rows_changed > 0 || kind.is_authority() && one.outdated == 0);
+            if let Some(session) = self.session.filter(|_| is_refreshed) {
+                let mut connection = session.pool().acquire().await?;
+                status::refreshed(&mut connection, kind, Refresh::Import, Utc::now()).await?;
+            }
+        }
+        Ok(results)
+    }
+
+    /// Starts to parse an input. It is stored when the result is awaited.
+    fn begin(&self, kind: Kind, input: Input) -> BoxFuture<'a, ImportResult> {
+        let (bar, options) = (self.bar, ImportOptions { force: self.force, now: Utc::now() });
+        match self.session {
+            Some(session) => {
+                feeds::import(session.pool(), kind, input, options, |bytes| bar.inc(bytes))
+            }
+            None => Box::pin(async move {
+                bar.inc(input.size());
+                feeds::check(kind, &input, options.now)
+            }),
+        }
     }
 }
 

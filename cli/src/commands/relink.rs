@@ -64,9 +64,10 @@ impl Relink {
             supersede,
         }) = self;
         let session = Session::open(output).await?;
-        let runner =
-            session.jobs(SweepOptions { fetches: concurrency, folder: bodies }).await?.relink;
-        let how = driving::here(output, concurrency.min(SHARDS_AT_ONCE), interrupt);
+        let shards = concurrency.min(SHARDS_AT_ONCE);
+        let options = SweepOptions { fetches: concurrency, folder: bodies };
+        let runner = session.jobs_for(shards, options).await?.relink;
+        let how = driving::here(output, shards, interrupt);
         let request = RelinkRequest { dry_run, limit, after, page_size, rescan };
         let summary = session.unless_lost(output, runner.run_here(request, supersede, how)).await?;
         driving::report(output, &runner, &summary).await

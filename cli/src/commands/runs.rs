@@ -173,7 +173,7 @@ async fn redrive(
     if record.state == RunState::Superseded {
         bail!("run {run} cannot be redriven: a newer run has taken its place");
     }
-    let jobs = session.jobs(Default::default()).await?;
+    let jobs = session.jobs().await?;
     with_runner!(jobs, job, |runner| match send {
         true => send_afresh(output, &session, runner, run).await,
         false => {

@@ -34,7 +34,7 @@ impl Serve {
             output.note("KEVCTL_ADMIN_TOKENS is not set, so nobody can sign in to review.");
         }
         let updates = match self.update_every {
-            Some(interval) => Some((session.jobs(Default::default()).await?, interval)),
+            Some(interval) => Some((session.jobs().await?, interval)),
             None => None,
         };
         let listener = TcpListener::bind(self.listen).await;

@@ -32,7 +32,7 @@ pub(super) struct Updated {
 
 pub(super) async fn run(output: &Output, interrupt: Interrupt) -> anyhow::Result<Exit> {
     let session = Session::open(output).await?;
-    let jobs = session.jobs(Default::default()).await?;
+    let jobs = session.jobs().await?;
     let updated = session.unless_lost(output, once(&jobs, false, output, &interrupt)).await?;
     output.result(&updated, |page| updated.write(page))?;
     Ok(updated.exit())

@@ -118,6 +118,9 @@ impl<J: Job> Runner<J> {
         let record =
             with_retries(|_| ledger::find(&self.pool, run)).await?.ok_or(Self::unknown(run))?;
         let deadline = record.deadline.filter(|_| record.state == RunState::Open);
+        // Kept back for closing the run: a shard that is stopped holds its connection until its
+        // statement ends.
+        let _spare = self.pool.acquire().await;
         let total = record.shard_count as u64;
         let mut progress = Progress { done: total - messages.len() as u64, total };
         let (mut waiting, mut working) = (messages.into_iter(), JoinSet::new());

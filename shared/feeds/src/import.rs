@@ -1,9 +1,9 @@
 //! One input, one transaction: a thread parses while the database stores.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, mem};
 
 use chrono::{DateTime, Utc};
-use futures::future::BoxFuture;
+use futures::{TryFutureExt, future::BoxFuture};
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 use tokio::{sync::mpsc, task::JoinHandle};
@@ -83,8 +83,8 @@ impl Imported {
     }
 }
 
-/// Imports one input whole, or changes nothing. `on_progress` is told how many of its bytes have
-/// been stored.
+/// Imports one input whole, or changes nothing. `on_progress` is told how many more of its bytes
+/// have been stored.
 ///
 /// Parsing starts at once, and storing when the result is awaited. So a caller can have the next
 /// input parsed while this one is stored.
@@ -96,15 +96,8 @@ pub fn import<'a>(
     on_progress: impl Fn(u64) + Send + Sync + 'a,
 ) -> BoxFuture<'a, Result<Imported, ImportError>> {
     let context = Context { kind, now: options.now, force: options.force };
-    with_parser!(kind, |parse| {
-        let parsing = Parsing::start(input, parse, context.now);
-        Box::pin(async move {
-            let seen = &mut HashSet::new();
-            Import { pool, context, origin: None, seen, on_progress: &on_progress }
-                .run(parsing)
-                .await
-        })
-    })
+    Import { pool, context, origin: None, seen: None, on_progress: Box::new(on_progress) }
+        .start(input)
 }
 
 /// Reads an input as an import would, and stores nothing.
@@ -136,26 +129,30 @@ impl SnapshotImport {
     }
 
     /// Imports one file or page of it.
-    pub async fn import(&mut self, pool: &PgPool, input: Input) -> Result<Imported, ImportError> {
-        let Self { context, origin, seen, .. } = self;
+    pub fn import<'a>(
+        &'a mut self,
+        pool: &'a PgPool,
+        input: Input,
+    ) -> BoxFuture<'a, Result<Imported, ImportError>> {
+        let Self { context, origin, seen, unreadable } = self;
         let (context, origin) = (*context, Some(&*origin));
-        let import = Import { pool, context, origin, seen, on_progress: &|_| {} };
-        let imported = with_parser!(context.kind, |parse| {
-            Box::pin(import.run(Parsing::start(input, parse, context.now))).await
-        })?;
-        self.unreadable += imported.unreadable;
-        Ok(imported)
+        let import =
+            Import { pool, context, origin, seen: Some(seen), on_progress: Box::new(|_| {}) };
+        Box::pin(import.start(input).inspect_ok(|imported| *unreadable += imported.unreadable))
     }
 
     /// Withdraws what it had before and has no longer. An authority's import has done so already.
-    pub async fn finish(self, pool: &PgPool) -> sqlx::Result<Withdrawal> {
-        let mut transaction = pool.begin().await?;
-        resolver::exclude_other_linkers(&mut transaction).await?;
-        let withdrawal =
-            with_parser!(self.context.kind, |parse| self.withdraw(&mut transaction, parse).await)?;
-        note_change(&mut transaction, withdrawal.rows_changed).await?;
-        transaction.commit().await?;
-        Ok(withdrawal)
+    pub fn finish(self, pool: &PgPool) -> BoxFuture<'_, sqlx::Result<Withdrawal>> {
+        Box::pin(async move {
+            let mut transaction = pool.begin().await?;
+            self.context.kind.lock().take(&mut transaction).await?;
+            let withdrawal = with_parser!(self.context.kind, |parse| {
+                self.withdraw(&mut transaction, parse).await
+            })?;
+            note_change(&mut transaction, withdrawal.rows_changed).await?;
+            transaction.commit().await?;
+            Ok(withdrawal)
+        })
     }
 
     /// The parser only tells the type of the records.
@@ -177,20 +174,27 @@ impl SnapshotImport {
 /// An input that a thread is parsing, a few batches ahead of the database.
 struct Parsing<R> {
     name: String,
+    /// It is a part of the CVE list, which is in memory already.
+    is_one_batch: bool,
     batches: mpsc::Receiver<Batch<R>>,
     reader: JoinHandle<Result<Tally, FileError>>,
 }
 
 impl<R: FeedRecord> Parsing<R> {
-    fn start(input: Input, parse: Parser<R>, now: DateTime<Utc>) -> Self {
+    fn start(input: Input, parse: Parser<R>, context: Context) -> Self {
         let (name, (sender, batches)) = (input.to_string(), mpsc::channel(2));
+        let is_one_batch = matches!(input, Input::Records(..));
         let reader = tokio::task::spawn_blocking(move || {
-            let mut sink =
-                Sink::new(now, Box::new(move |batch| sender.blocking_send(batch).is_ok()));
+            let deliver = move |mut batch: Batch<R>| {
+                load::revisions::drop_repeats(&mut batch.records, context);
+                sender.blocking_send(batch).is_ok()
+            };
+            let mut sink = Sink::new(context.now, Box::new(deliver));
+            sink.is_one_batch = is_one_batch;
             parse(&input, &mut sink)?;
             sink.finish()
         });
-        Self { name, batches, reader }
+        Self { name, is_one_batch, batches, reader }
     }
 }
 
@@ -198,26 +202,37 @@ struct Import<'a> {
     pool: &'a PgPool,
     context: Context,
     origin: Option<&'a Origin>,
-    /// Filled only where the input is, or is part of, a whole list.
-    seen: &'a mut HashSet<String>,
-    on_progress: &'a (dyn Fn(u64) + Sync),
+    /// Where the keys of its records are wanted afterwards.
+    seen: Option<&'a mut HashSet<String>>,
+    on_progress: Box<dyn Fn(u64) + Send + Sync + 'a>,
 }
 
-impl Import<'_> {
-    async fn run<R: FeedRecord>(self, parsing: Parsing<R>) -> Result<Imported, ImportError> {
-        let (kind, input) = (self.context.kind, parsing.name.clone());
-        self.store(parsing).await.map_err(|cause| ImportError { kind, input, cause })
+impl<'a> Import<'a> {
+    /// Boxed so that the loaders are compiled once, here, and not in each crate that awaits them.
+    fn start(self, input: Input) -> BoxFuture<'a, Result<Imported, ImportError>> {
+        let (kind, name) = (self.context.kind, input.to_string());
+        let stored: BoxFuture<_> = with_parser!(kind, |parse| {
+            let parsing = Parsing::start(input, parse, self.context);
+            Box::pin(self.store(parsing))
+        });
+        Box::pin(stored.map_err(move |cause| ImportError { kind, input: name, cause }))
     }
 
     async fn store<R: FeedRecord>(
         self,
-        Parsing { name, mut batches, reader }: Parsing<R>,
+        Parsing { name, is_one_batch, mut batches, reader }: Parsing<R>,
     ) -> Result<Imported, Failure> {
         let Self { pool, context, origin, seen, on_progress } = self;
+        let mut own_keys = HashSet::new();
+        let seen = seen.unwrap_or(&mut own_keys);
         let mut transaction = pool.begin().await?;
-        // One import at a time, of any kind: they write the same advisories in different orders.
-        resolver::exclude_other_linkers(&mut transaction).await?;
-        let (mut rows_changed, mut outdated) = (0, 0);
+        if is_one_batch {
+            // It writes in the order of its ids, as a sweep does, so neither need wait for the other.
+            resolver::join_other_linkers(&mut transaction).await?;
+        } else {
+            context.kind.lock().take(&mut transaction).await?;
+        }
+        let (mut rows_changed, mut outdated, mut bytes_stored) = (0, 0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {
             if !R::IS_NOTED || origin.is_some() {
                 seen.extend(records.iter().map(|record| record.key().to_owned()));
@@ -226,7 +241,7 @@ impl Import<'_> {
                 load::revisions::keep_newest(&mut transaction, records, origin, context).await?;
             outdated += older;
             rows_changed += R::store(&mut transaction, current, context).await?;
-            on_progress(bytes_read);
+            on_progress(bytes_read - mem::replace(&mut bytes_stored, bytes_read));
         }
         let tally: Tally = reader.await??;
 
@@ -298,7 +313,7 @@ async fn refresh_statistics(transaction: &mut PgConnection, rows_changed: u64) -
     if let Some(tables) = grown {
         // A small sample is enough for that run, and is quicker to take.
         let analyse =
-            format!("SET LOCAL default_statistics_target = 20; ANALYZE (SKIP_LOCKED) {tables}");
+            format!("SET LOCAL default_statistics_target = 10; ANALYZE (SKIP_LOCKED) {tables}");
         sqlx::raw_sql(sqlx::AssertSqlSafe(analyse)).execute(transaction).await?;
     }
     Ok(())

@@ -17,6 +17,7 @@ pub use files::FileError;
 pub use import::{ImportOptions, Imported, SnapshotImport, check, import};
 pub use load::{
     count_stored,
+    lock::ImportLock,
     vanished::{Origin, Withdrawal},
 };
 pub use parse::Kind;

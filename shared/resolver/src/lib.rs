@@ -63,12 +63,18 @@ pub async fn exclude_other_linkers(transaction: &mut PgConnection) -> sqlx::Resu
     Ok(())
 }
 
+/// For a transaction that takes its locks in a fixed order: waits only for one that excludes others.
+pub async fn join_other_linkers(transaction: &mut PgConnection) -> sqlx::Result<()> {
+    sqlx::query("SELECT pg_advisory_xact_lock_shared(hashtext('kevctl links'))")
+        .execute(transaction)
+        .await?;
+    Ok(())
+}
+
 /// Locks exploits in a fixed order. Whoever changes links or reviews does this first and reads
 /// afterwards, so that a reviewer's action is never overridden by an older plan.
 pub async fn lock_exploits(transaction: &mut PgConnection, uuids: &[String]) -> sqlx::Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock_shared(hashtext('kevctl links'))")
-        .execute(&mut *transaction)
-        .await?;
+    join_other_linkers(transaction).await?;
     sqlx::query(
         r#"SELECT count(*) FROM (
                SELECT FROM "Exploit" WHERE uuid = ANY ((SELECT $1)::text[])

@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use feeds::{ImportError, ImportOptions, Imported, Input, Kind, Origin, SnapshotImport};
+use futures::future::BoxFuture;
 use reqwest::Url;
 use sqlx::PgPool;
 use tokio::sync::watch;
@@ -24,7 +25,7 @@ pub(crate) struct Session<'a> {
     pub(crate) synced: &'a mut Synced,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     /// An address under the feed's own.
     pub(crate) fn under(&self, segments: &[&str]) -> Url {
         let mut url = self.address.clone();
@@ -77,15 +78,24 @@ impl Session<'_> {
         input: Input,
         address: &str,
     ) -> Result<Imported, SyncError> {
-        let imported = feeds::import(self.pool, self.kind, input, self.options(), |_| {}).await;
+        let imported = self.importer()(input).await;
         self.count(imported, address)
+    }
+
+    /// The same for several parts at once. Each result is to be given to [`Self::count`].
+    pub(crate) fn importer(
+        &self,
+    ) -> impl Fn(Input) -> BoxFuture<'a, Result<Imported, ImportError>> + use<'a> {
+        let (pool, kind, options) = (self.pool, self.kind, self.options());
+        move |input| feeds::import(pool, kind, input, options, |_| {})
     }
 
     fn options(&self) -> ImportOptions {
         ImportOptions { force: self.force, now: self.started_at }
     }
 
-    fn count(
+    /// Adds an import to the sync's totals.
+    pub(crate) fn count(
         &mut self,
         imported: Result<Imported, ImportError>,
         address: &str,

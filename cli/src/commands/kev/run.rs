@@ -72,7 +72,7 @@ impl Run {
         if let Some(replica) = &session.addresses.replica {
             replica.connect().await?;
         }
-        let runner = session.jobs(Default::default()).await?.kev;
+        let runner = session.jobs_for(self.concurrency, Default::default()).await?.kev;
         let how = driving::here(output, self.concurrency, interrupt);
         let summary =
             session.unless_lost(output, runner.run_here(request, self.supersede, how)).await?;

@@ -1,11 +1,10 @@
 //! `CVEMetadata` and the records that fill it.
 
 use advisory::{CveId, Supplement};
-use serde::Serialize;
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 
 use super::{
-    Context, FeedRecord, changed_rows,
+    Context, FeedRecord, column,
     details::{self, Detail},
     observations::{self, NewObservation},
     revisions::Current,
@@ -14,7 +13,7 @@ use super::{
 use crate::read::Text;
 
 /// What one source says of one CVE.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Advisory {
     pub(crate) cve: CveId,
     pub(crate) source: &'static str,
@@ -27,7 +26,6 @@ pub(crate) struct Advisory {
     pub(crate) vendor: Text,
     pub(crate) product: Text,
     /// Each with its container type.
-    #[serde(skip)]
     pub(crate) details: Vec<(&'static str, Detail)>,
 }
 
@@ -76,17 +74,16 @@ impl FeedRecord for CveRecord {
     ) -> sqlx::Result<u64> {
         // The platform's own ingest may have stored a later revision than any import has. An
         // impossible date, on either side, shows nothing.
-        let programs: Vec<&Advisory> =
-            batch.iter().map(|current| &current.record.program).collect();
         let overtaken: Vec<String> = sqlx::query_scalar(
-            r#"SELECT cve FROM jsonb_to_recordset($1) AS given (cve text, source text, updated bigint)
-               WHERE (SELECT "dateUpdated" FROM "CVEMetadata" m WHERE "cveId" = cve AND m.source = given.source)
+            r#"SELECT cve FROM unnest($1::text[], $5::bigint[]) given (cve, updated)
+               WHERE (SELECT "dateUpdated" FROM "CVEMetadata" WHERE "cveId" = cve AND source = 'cve.org')
                      BETWEEN coalesce(updated, 0) + 1 AND $2 AND coalesce(updated, $3) >= $3 AND NOT $4"#,
         )
-        .bind(Json(&programs))
+        .bind(column(&batch, |it| it.record.key()))
         .bind(context.possible().latest)
         .bind(context.possible().earliest)
         .bind(context.force)
+        .bind(column(&batch, |it| it.record.program.updated))
         .persistent(false)
         .fetch_all(&mut *transaction)
         .await?;
@@ -112,7 +109,22 @@ pub(super) async fn store(
     context: Context,
 ) -> sqlx::Result<u64> {
     let now = context.now.timestamp();
-    let records =
-        changed_rows!(transaction, include_str!("advisories.sql"), Json(advisories), now)?;
-    Ok(records + details::store(transaction, advisories, sources, now).await?)
+    let (changed, known): (i64, Vec<String>) = sqlx::query_as(include_str!("advisories.sql"))
+        .bind(now)
+        .bind(sources)
+        .bind(column(advisories, |it| it.cve.as_str()))
+        .bind(column(advisories, |it| it.source))
+        .bind(column(advisories, |it| it.data_version.get()))
+        .bind(column(advisories, |it| it.state))
+        .bind(column(advisories, |it| it.published))
+        .bind(column(advisories, |it| it.updated))
+        .bind(column(advisories, |it| it.reserved))
+        .bind(column(advisories, |it| it.title.get()))
+        .bind(column(advisories, |it| it.vendor.get()))
+        .bind(column(advisories, |it| it.product.get()))
+        .persistent(false)
+        .fetch_one(&mut *transaction)
+        .await?;
+    let known = known.into_iter().collect();
+    Ok(changed as u64 + details::store(transaction, advisories, sources, &known, now).await?)
 }

@@ -1,12 +1,11 @@
 //! What a feed says of a sighting or a rule that the platform's row has no column for.
 
-use serde::Serialize;
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 
-use super::changed_rows;
+use super::{changed_rows, column};
 use crate::read::Text;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Annotation {
     pub(crate) title: Text,
     pub(crate) author: Text,
@@ -30,13 +29,16 @@ pub(super) async fn store<'a>(
         transaction,
         "WITH changed AS (
              INSERT INTO kevctl_annotation AS a
-             SELECT * FROM ROWS FROM (unnest($1::text[]),
-                                      jsonb_to_recordset($2) AS (title text, author text, link text, first bigint, last bigint))
+             SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[])
              ON CONFLICT (row_id) DO UPDATE
              SET (title, author, link, first_at, last_at) = (excluded.title, excluded.author, excluded.link, excluded.first_at, excluded.last_at)
              WHERE a IS DISTINCT FROM excluded RETURNING 1)
          SELECT count(*) FROM changed",
         ids,
-        Json(notes),
+        column(&notes, |it| it.title.get()),
+        column(&notes, |it| it.author.get()),
+        column(&notes, |it| it.link.get()),
+        column(&notes, |it| it.first),
+        column(&notes, |it| it.last),
     )
 }

@@ -6,7 +6,12 @@ use advisory::CveId;
 use serde::Serialize;
 use sqlx::PgConnection;
 
-use super::{OWN_ID_ENDING, advisories::Advisory, row_id};
+use super::{
+    OWN_ID_ENDING,
+    advisories::Advisory,
+    copy::{NewRows, unwritable},
+    row_id,
+};
 use crate::read::Text;
 
 /// A row of one of the child tables.
@@ -36,8 +41,8 @@ pub(crate) struct Version {
     pub(crate) less_than_or_equal: Text,
 }
 
-/// Each table with its columns, in the order of the `Detail` variants and then versions. `COPY`
-/// reads a blank as null, except in the column that is named last.
+/// Each table with its columns, in the order of the `Detail` variants and then versions. A blank
+/// is null, except in the column that is named last.
 const TABLES: [(&str, &str, &str); 6] = [
     ("CVEDescription", r#""cveId", source, "containerType", lang, value"#, "value"),
     ("CVEProblemType", r#""cveId", source, "containerType", "cweId", description"#, "description"),
@@ -60,18 +65,19 @@ const TABLES: [(&str, &str, &str); 6] = [
 ];
 
 /// Makes the imported child rows of these CVEs, under `sources`, exactly the advisories' details.
+/// Only the `known` CVEs can have any already.
 pub(super) async fn store(
     transaction: &mut PgConnection,
     advisories: &[&Advisory],
     sources: &[&str],
+    known: &HashSet<String>,
     now: i64,
 ) -> sqlx::Result<u64> {
-    let unwritable = |error: &dyn std::fmt::Display| sqlx::Error::Encode(error.to_string().into());
     let mut rows = Vec::new();
     for advisory in advisories {
         for (container, detail) in &advisory.details {
             // Named by its content, so a detail that changes is one row removed and one added.
-            let content = serde_json::to_string(detail).map_err(|error| unwritable(&error))?;
+            let content = serde_json::to_string(detail).map_err(unwritable)?;
             rows.push((
                 id_near(&advisory.cve, &[advisory.source, container, &content]),
                 advisory,
@@ -80,25 +86,24 @@ pub(super) async fn store(
             ));
         }
     }
+    let of_known = rows.iter().filter(|(_, advisory, ..)| known.contains(advisory.cve.as_str()));
     let (removed, stored): (i64, Vec<String>) =
         sqlx::query_as(include_str!("withdrawn_details.sql"))
-            .bind(Vec::from_iter(advisories.iter().map(|advisory| advisory.cve.as_str())))
+            .bind(Vec::from_iter(known))
             .bind(sources)
-            .bind(Vec::from_iter(rows.iter().map(|row| row.0.as_str())))
+            .bind(Vec::from_iter(of_known.map(|row| row.0.as_str())))
             .bind(OWN_ID_ENDING)
             .persistent(false)
             .fetch_one(&mut *transaction)
             .await?;
 
     let mut stored = HashSet::<&str>::from_iter(stored.iter().map(String::as_str));
-    let (mut files, now) = (TABLES.map(|_| csv::Writer::from_writer(Vec::new())), now.to_string());
+    let (mut files, now) = (TABLES.map(|_| NewRows::new()), now.to_string());
     for (id, Advisory { cve, source, .. }, container, detail) in
         rows.iter().filter(|row| stored.insert(&row.0))
     {
         let mut write = |table: usize, id: &str, cells: &[&str]| {
-            files[table]
-                .write_record([id, &now].iter().chain(cells))
-                .map_err(|error| unwritable(&error))
+            files[table].push([id, &now].into_iter().chain(cells.iter().copied()))
         };
         let owner = cve.as_str();
         match detail {
@@ -138,15 +143,8 @@ pub(super) async fn store(
 
     let mut changed = removed as u64;
     for ((table, columns, never_null), file) in TABLES.into_iter().zip(files) {
-        let file = file.into_inner().map_err(|error| unwritable(&error))?;
-        if !file.is_empty() {
-            let statement = format!(
-                r#"COPY "{table}" (uuid, "createdAt", {columns}) FROM STDIN (FORMAT csv, FORCE_NOT_NULL ({never_null}))"#
-            );
-            let mut copy = transaction.copy_in_raw(&statement).await?;
-            copy.send(file).await?;
-            changed += copy.finish().await?;
-        }
+        let columns = format!(r#"uuid, "createdAt", {columns}"#);
+        changed += file.store(transaction, (table, &columns, never_null)).await?;
     }
     Ok(changed)
 }
@@ -158,5 +156,6 @@ fn id_near(cve: &CveId, parts: &[&str]) -> String {
         |part: Option<&str>| part.and_then(|digits| digits.parse::<u32>().ok()).unwrap_or(0);
     let mut numbers = cve.as_str().split('-').skip(1);
     let (year, sequence) = (number(numbers.next()) % 256, number(numbers.next()));
-    format!("{year:02x}{sequence:06x}{}", &row_id(&[&[cve.as_str()], parts].concat())[8..])
+    let hashed = row_id(&[&[cve.as_str()], parts].concat());
+    format!("{year:02x}{sequence:06x}") + &hashed[8..]
 }

@@ -3,11 +3,13 @@
 pub(crate) mod advisories;
 pub(crate) mod annotations;
 pub(crate) mod attackers;
+mod copy;
 mod count;
 pub(crate) mod details;
 pub(crate) mod exploits;
 pub(crate) mod honeypot;
 pub(crate) mod listings;
+pub(crate) mod lock;
 pub(crate) mod observations;
 pub(crate) mod revisions;
 pub(crate) mod rules;
@@ -90,9 +92,15 @@ pub(crate) trait FeedRecord: Sized + Send + Sync + 'static {
 /// A UUID that is the same at every import, and whose ending marks its row as an import's. Rows
 /// without the mark belong to other programs and are never deleted.
 fn row_id(parts: &[&str]) -> String {
-    let mut id = Uuid::new_v5(&Uuid::NAMESPACE_OID, parts.join("\0").as_bytes()).to_string();
-    id.replace_range(id.len() - OWN_ID_ENDING.len().., OWN_ID_ENDING);
-    id
+    let hash = Uuid::new_v5(&Uuid::NAMESPACE_OID, parts.join("\0").as_bytes());
+    let mut buffer = Uuid::encode_buffer();
+    let id = hash.hyphenated().encode_lower(&mut buffer);
+    [&id[..id.len() - OWN_ID_ENDING.len()], OWN_ID_ENDING].concat()
+}
+
+/// One field of every row, to be bound as an array for `unnest`.
+fn column<'a, Row, Field>(rows: &'a [Row], field: impl Fn(&'a Row) -> Field) -> Vec<Field> {
+    rows.iter().map(field).collect()
 }
 
 /// Runs a statement that answers with the number of rows it changed. Its plan is never reused: a

@@ -2,10 +2,9 @@
 //! all that it said before, so what it no longer says is withdrawn.
 
 use advisory::CveId;
-use serde::Serialize;
-use sqlx::{PgConnection, types::Json};
+use sqlx::PgConnection;
 
-use super::{Context, FeedRecord, changed_rows, revisions::Current, vanished::Gone};
+use super::{Context, FeedRecord, changed_rows, column, revisions::Current, vanished::Gone};
 use crate::read::Text;
 
 /// One record of a feed, as what it says of each CVE.
@@ -19,7 +18,7 @@ pub(crate) struct Observed {
 }
 
 /// A row of `kevctl_observation`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct NewObservation {
     pub(crate) cve: CveId,
     pub(crate) source: &'static str,
@@ -90,28 +89,25 @@ pub(super) async fn replace(
     records: Vec<(&str, &[NewObservation])>,
     context: Context,
 ) -> sqlx::Result<u64> {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        record: &'a str,
-        ordinal: usize,
-        #[serde(flatten)]
-        observation: &'a NewObservation,
-    }
-    let rows = records.iter().flat_map(|&(record, observations)| {
-        observations.iter().enumerate().map(move |(ordinal, observation)| Row {
-            record,
-            ordinal,
-            observation,
-        })
-    });
-    let (keys, counts): (Vec<&str>, Vec<i64>) =
-        records.iter().map(|(key, rows)| (*key, rows.len() as i64)).unzip();
+    let rows = Vec::from_iter(records.iter().flat_map(|&(record, observations)| {
+        observations.iter().zip(0_i32..).map(move |(it, ordinal)| (record, ordinal, it))
+    }));
     changed_rows!(
         transaction,
         include_str!("observations.sql"),
         context.kind.to_string(),
-        Json(Vec::from_iter(rows)),
-        keys,
-        counts,
+        column(&records, |(key, _)| *key),
+        column(&records, |(_, observations)| observations.len() as i64),
+        column(&rows, |(record, ..)| *record),
+        column(&rows, |(_, ordinal, _)| *ordinal),
+        column(&rows, |(.., it)| it.cve.as_str()),
+        column(&rows, |(.., it)| it.source),
+        column(&rows, |(.., it)| it.is_denial),
+        column(&rows, |(.., it)| it.measure),
+        column(&rows, |(.., it)| it.first),
+        column(&rows, |(.., it)| it.last),
+        column(&rows, |(.., it)| it.words.get()),
+        column(&rows, |(.., it)| it.author.get()),
+        column(&rows, |(.., it)| it.link.get()),
     )
 }

@@ -1,11 +1,15 @@
 //! The publisher's newest record wins, whatever the order of import.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{collections::HashMap, mem};
 
 use serde::Serialize;
 use sqlx::{PgConnection, types::Json};
 
-use super::{Context, FeedRecord, vanished::Origin};
+use super::{
+    Context, FeedRecord,
+    copy::{self, NewRows},
+    vanished::Origin,
+};
 use crate::Kind;
 
 /// A record that is at least as new as any imported before.
@@ -86,37 +90,41 @@ fn is_older<R: FeedRecord>(this: &[i64], that: &[i64], context: Context) -> bool
     this[..shared] < that[..shared]
 }
 
-/// Drops repeats and outdated records, notes the rest as imported, and counts the outdated.
+/// Sorts a batch by key, and keeps the newest record of each. Of two as new, the later wins.
+pub(crate) fn drop_repeats<R: FeedRecord>(records: &mut Vec<R>, context: Context) {
+    records.sort_by_cached_key(|record| record.key().to_owned());
+    records.dedup_by(|later, kept| {
+        let is_repeat = later.key() == kept.key();
+        if is_repeat && !is_older::<R>(&later.revision(), &kept.revision(), context) {
+            mem::swap(later, kept);
+        }
+        is_repeat
+    });
+}
+
+/// Drops the outdated records of a batch without repeats, notes the rest as imported, and counts
+/// the outdated.
 pub(crate) async fn keep_newest<R: FeedRecord>(
     transaction: &mut PgConnection,
     records: Vec<R>,
     origin: Option<&Origin>,
     context: Context,
 ) -> sqlx::Result<(Vec<Current<R>>, usize)> {
-    let mut newest = BTreeMap::<String, R>::new();
-    for record in records {
-        if newest
-            .get(record.key())
-            .is_none_or(|rival| !is_older::<R>(&record.revision(), &rival.revision(), context))
-        {
-            newest.insert(record.key().to_owned(), record);
-        }
-    }
     if !R::IS_NOTED {
-        return Ok((
-            newest.into_values().map(|record| Current { record, withdrawn: Vec::new() }).collect(),
-            0,
-        ));
+        let current = records.into_iter().map(|record| Current { record, withdrawn: Vec::new() });
+        return Ok((current.collect(), 0));
     }
-    let count = newest.len();
+    let count = records.len();
     let mut noted =
-        stored(transaction, context.kind, &Vec::from_iter(newest.keys().map(String::as_str)))
-            .await?;
+        stored(transaction, context.kind, &Vec::from_iter(records.iter().map(R::key))).await?;
 
-    let (mut current, mut to_save) = (Vec::new(), Vec::new());
-    for (key, record) in newest {
-        let before =
-            noted.remove(&key).unwrap_or_else(|| Noted { key: key.clone(), ..Noted::default() });
+    let (mut current, mut to_save) = (Vec::with_capacity(count), Vec::new());
+    let mut new_rows = NewRows::new();
+    for record in records {
+        let key = record.key().to_owned();
+        let before = noted.remove(&key);
+        let is_new = before.is_none();
+        let before = before.unwrap_or_else(|| Noted { key: key.clone(), ..Noted::default() });
         let (revision, mut parts) = (record.revision(), record.parts());
         // What a publisher serves now replaces what it served before, whatever the dates say.
         let overrules =
@@ -137,11 +145,18 @@ pub(crate) async fn keep_newest<R: FeedRecord>(
             if before.revision.starts_with(revision) { &before.revision } else { revision };
         let origin = origin.map(|origin| origin.name.clone()).or(before.origin.clone());
         let after = Noted { key, revision: revision.to_vec(), parts, origin };
-        if after != before {
+        if after != before && is_new {
+            let Noted { key, revision, parts, origin } = &after;
+            let (revision, parts) = (copy::array(revision), copy::array(parts));
+            let origin = origin.as_deref().unwrap_or_default();
+            new_rows.push([context.kind.into(), key.as_str(), &revision, &parts, origin])?;
+        } else if after != before {
             to_save.push(after);
         }
         current.push(Current { record, withdrawn });
     }
+    let table = ("kevctl_feed_record", "kind, key, revision, parts, origin", "key");
+    new_rows.store(transaction, table).await?;
     save(transaction, context.kind, &to_save).await?;
     let outdated = count - current.len();
     Ok((current, outdated))

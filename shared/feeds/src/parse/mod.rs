@@ -100,6 +100,11 @@ impl Kind {
     pub fn is_authority(self) -> bool {
         matches!(self, Self::Cisa | Self::Enisa)
     }
+
+    /// Whether it gives the advisories that exploits link to, and so is imported first.
+    pub fn has_advisories(self) -> bool {
+        matches!(self, Self::Cve | Self::Vulncheck)
+    }
 }
 
 #[cfg(test)]

@@ -79,6 +79,8 @@ pub(crate) struct Sink<R> {
     pub(crate) tally: Tally,
     /// Set where the names of its files show what the input is, so that bad records do not.
     pub(crate) is_of_its_kind: bool,
+    /// Set where all the records are to be stored together.
+    pub(crate) is_one_batch: bool,
     batch: Vec<R>,
     batch_started_at: u64,
     /// Answers false once nobody is listening.
@@ -93,6 +95,7 @@ impl<R: FeedRecord> Sink<R> {
             now,
             tally: Tally::default(),
             is_of_its_kind: false,
+            is_one_batch: false,
             batch: Vec::new(),
             batch_started_at: 0,
             deliver,
@@ -128,9 +131,9 @@ impl<R: FeedRecord> Sink<R> {
                 }
             }
         }
-        if self.batch.len() >= BATCH_RECORDS
-            || self.meter.text_bytes() - self.batch_started_at >= BATCH_TEXT_BYTES
-        {
+        let is_full = self.batch.len() >= BATCH_RECORDS
+            || self.meter.text_bytes() - self.batch_started_at >= BATCH_TEXT_BYTES;
+        if is_full && !self.is_one_batch {
             self.flush()?;
         }
         Ok(())

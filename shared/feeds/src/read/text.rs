@@ -10,7 +10,9 @@ pub(crate) struct Text(Option<String>);
 
 impl Text {
     pub(crate) fn new(text: &str) -> Self {
-        let text = text.replace('\0', "");
+        if text.contains('\0') {
+            return Self::new(&text.replace('\0', ""));
+        }
         let text = text.trim();
         Self((!text.bytes().all(|byte| byte == b'?')).then(|| text.to_owned()))
     }

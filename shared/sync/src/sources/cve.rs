@@ -8,7 +8,7 @@ use std::{mem, sync::Arc};
 
 use chrono::{Days, NaiveDate, Timelike};
 use feeds::{FileError, Input, RecordFile};
-use futures::TryStreamExt;
+use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
@@ -24,7 +24,10 @@ const MAX_GAP: Days = Days::new(25);
 const MAX_RESUME_AGE: Days = Days::new(2);
 
 /// The whole list is stored in parts of this size, each a transaction.
-const PART_BYTES: usize = 12 << 20;
+const PART_BYTES: usize = 8 << 20;
+
+/// Each takes a connection, and a function has only two.
+const PARTS_AT_ONCE: usize = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Bookmark {
@@ -188,12 +191,20 @@ async fn read_list(
         let read = read.await;
         read.and(send(sender, Some(part)).await)
     });
-    while let Some(part) = parts.recv().await {
-        stored += part.len();
-        session.import_part(Input::Records(address.clone(), Arc::from(part)), &address).await?;
+    let importer = session.importer();
+    let mut imports = stream::poll_fn(|waker| parts.poll_recv(waker))
+        .map(|part| {
+            let count = part.len();
+            importer(Input::Records(address.clone(), Arc::from(part))).map(move |it| (count, it))
+        })
+        .buffered(PARTS_AT_ONCE);
+    while let Some((count, imported)) = imports.next().await {
+        session.count(imported, &address)?;
+        stored += count;
         save(session, &Bookmark { reading: Some((release, stored)), ..Bookmark::default() })
             .await?;
     }
+    drop(imports);
     match reader.await.map_err(std::io::Error::from)? {
         Err(source) => Err(SyncError::Archive { address, source }),
         Ok(()) if stored == 0 => {

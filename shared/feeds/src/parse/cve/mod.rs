@@ -61,7 +61,7 @@ fn take_file(
     RecordFile { name, bytes }: &RecordFile,
 ) -> Result<(), FileError> {
     sink.meter.count_text(bytes.len() as u64);
-    take(sink, name, Ok(&String::from_utf8_lossy(bytes)))
+    take(sink, name, Ok(&encoding_rs::UTF_8.decode_without_bom_handling(bytes).0))
 }
 
 fn take(

@@ -3,7 +3,7 @@
 //! Sightings are most of a run's rows, and nearly all name just the CVE that they are linked to. So
 //! they are read in bulk, from an index on what they name. Only the other links are looked up singly.
 
-use std::{collections::HashSet, sync::LazyLock};
+use std::collections::HashSet;
 
 use database::conditions::NAMED_SIGHTING;
 use futures::TryStreamExt;
@@ -23,16 +23,21 @@ const AUTHOR: &str = r#"CASE WHEN (SELECT EXISTS (SELECT FROM kevctl_annotation)
                              THEN (SELECT author FROM kevctl_annotation WHERE row_id = e.uuid COLLATE "C") END"#;
 
 /// A row of [`Links`] for each CVE in `$1`.
-pub(super) static IN_BULK: LazyLock<String> = LazyLock::new(|| {
+pub(super) fn in_bulk(detail: Detail) -> String {
     format!(
         r#"SELECT c.cve, ARRAY(SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = c.cve) AS linked, named.*
            FROM unnest((SELECT $1::text[])) c (cve), LATERAL (
-               SELECT array_agg(uuid) AS uuids, array_agg(category::text) AS categories, array_agg("datePublished"::bigint) AS times,
-                      array_agg("originalUrl") AS urls, array_agg({AUTHOR}) AS authors
-               FROM "Exploit" e WHERE "cveIds" = '["' || c.cve || '"]' AND {}) named"#,
-        *NAMED_SIGHTING
+               SELECT array_agg(uuid) AS uuids, array_agg("datePublished"::bigint) AS times, array_agg("originalUrl") AS urls,
+                      array_agg({AUTHOR}) AS authors, {categories}::text[] AS categories
+               FROM "Exploit" e WHERE "cveIds" = '["' || c.cve || '"]' AND {} AND {wanted}) named"#,
+        *NAMED_SIGHTING,
+        categories = detail.shown("array_agg(category::text)"),
+        wanted = match detail {
+            Detail::ToJudge => format!("NOT ({})", exploits::is_denial()),
+            Detail::ToShow => "true".to_owned(),
+        },
     )
-});
+}
 
 /// The observation, if any, for each pair of a CVE in `$1` and an exploit in `$2`.
 pub(super) fn singly(detail: Detail) -> String {
@@ -67,10 +72,11 @@ struct Links {
     cve: String,
     linked: Vec<String>,
     uuids: Option<Vec<String>>,
-    categories: Option<Vec<String>>,
     times: Option<Vec<Option<i64>>>,
     urls: Option<Vec<Option<String>>>,
     authors: Option<Vec<Option<String>>>,
+    /// Read only to be shown.
+    categories: Option<Vec<String>>,
 }
 
 /// Adds an observation for each link that is evidence. Returns the exploits that were looked up singly.
@@ -81,26 +87,27 @@ pub(super) async fn read(
     found: &mut ByCve,
 ) -> sqlx::Result<Vec<String>> {
     let (mut other_cves, mut other_exploits) = (Vec::new(), Vec::new());
-    let mut rows = sqlx::query_as(IN_BULK.as_str()).bind(cves).fetch(&mut *connection);
-    while let Some(Links { cve, linked, uuids, categories, times, urls, authors }) =
+    let query = sqlx::query_as(sqlx::AssertSqlSafe(in_bulk(detail)));
+    let mut rows = query.bind(cves).fetch(&mut *connection);
+    while let Some(Links { cve, linked, uuids, times, urls, authors, categories }) =
         rows.try_next().await?
     {
         let mut linked = HashSet::<String>::from_iter(linked);
-        let sightings = each(uuids).zip(each(categories)).zip(each(times)).zip(each(urls));
+        let sightings = each(uuids).zip(each(times)).zip(each(urls)).zip(each(authors));
+        let mut categories = each(categories);
         let observations = found.entry(cve.clone()).or_default();
         observations.reserve(linked.len());
-        for ((((uuid, category), first), link), author) in sightings.zip(each(authors)) {
-            let is_denial = SightingType::DENIALS.iter().any(|it| it.category() == category);
-            if linked.remove(&uuid) && (detail == Detail::ToShow || !is_denial) {
-                let words = (detail == Detail::ToShow).then_some(category);
-                let sighting = Observation::by(Source::Circl);
+        for (((uuid, first), link), author) in sightings {
+            let words = categories.next();
+            if linked.remove(&uuid) {
+                let mut denials = SightingType::DENIALS.iter();
                 observations.push(Observation {
-                    is_denial,
+                    is_denial: denials.any(|it| Some(it.category()) == words.as_deref()),
                     first,
                     words,
                     author,
                     link,
-                    ..sighting
+                    ..Observation::by(Source::Circl)
                 });
             }
         }

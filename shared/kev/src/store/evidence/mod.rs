@@ -126,7 +126,7 @@ pub(crate) async fn stores_with_rows(
 /// The statements that a run reads evidence with, so that a test can look at their plans.
 #[doc(hidden)]
 pub fn evidence_statements() -> [String; 3] {
-    [statements::TO_JUDGE.clone(), links::IN_BULK.clone(), links::singly(Detail::ToJudge)]
+    [statements::TO_JUDGE.clone(), links::in_bulk(Detail::ToJudge), links::singly(Detail::ToJudge)]
 }
 
 async fn add_rows(
