@@ -164,6 +164,25 @@ def test_microsoft_s_latest_two_months_are_fetched_again_under_the_same_date(emp
     assert answers(publishers, "msrc") == [200] * 3
 
 
+def test_every_month_is_read_again_after_a_lost_flag_even_if_that_sync_dies(empty, publishers):
+    (flagged,) = publishers.documents.values()
+    unflagged = flagged.replace(b"Exploited:Yes", b"Exploited:No")
+    others = unflagged.replace(b"CVE-2026-", b"CVE-2025-")
+    publishers.documents = {"2026-Oct": others, "2026-Nov": flagged, "2026-Dec": others}
+    empty.json("feeds", "sync", "msrc")
+    publishers.documents["2026-Nov"] = unflagged
+    empty.sql("""
+        CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''died''; END';
+        CREATE TRIGGER die BEFORE DELETE ON kevctl_feed_bookmark FOR EACH ROW EXECUTE FUNCTION die()""")
+    assert "died" in errors(empty.json("feeds", "sync", "msrc", status=1))["msrc"]
+    empty.sql("DROP FUNCTION die CASCADE")
+
+    for is_october_read in (True, False):
+        publishers.asked.clear()
+        empty.json("feeds", "sync", "msrc")
+        assert ("2026-Oct" in str(publishers.asked)) == is_october_read
+
+
 def crowd(publishers):
     """Eleven sightings: five on one day, and six on days of their own."""
     days = [*["2026-06-20"] * 5, *(f"2026-0{month}-01" for month in range(1, 7))]
@@ -185,6 +204,16 @@ def test_paged_feeds_go_on_from_where_they_stopped(empty, publishers):
     assert {kind: query for kind, _, query in reversed(publishers.asked)} == stopped
     assert empty.sql('SELECT count(*) FROM "Exploit"') == [11]
     assert empty.sql('SELECT count(*) FROM "Kev"') == [len(publishers.entries)]
+
+
+def test_sightings_that_a_walk_missed_are_asked_for_again(empty, publishers):
+    crowd(publishers)
+    shuffled = [*publishers.sightings[:10], publishers.sightings[0]]
+    page = {"metadata": {"count": 11}, "data": shuffled}
+    publishers.faults["circl"] = [serving(json.dumps(page).encode())]
+    for stored in (10, 11):
+        empty.json("feeds", "sync", "circl")
+        assert empty.sql('SELECT count(*) FROM "Exploit"') == [stored]
 
 
 def test_a_repeated_page_ends_the_feed_with_an_error(empty, publishers):

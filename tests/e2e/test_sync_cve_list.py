@@ -133,7 +133,8 @@ def test_a_full_disk_keeps_what_was_stored_and_is_named(empty, publishers):
         CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
         CREATE TRIGGER fail BEFORE INSERT ON "CVEMetadata" FOR EACH ROW WHEN (NEW."cveId" = '{cve(30)}') EXECUTE FUNCTION fail()""")
     assert "disk_full" in empty.json(*SYNC, status=1)["feeds"][0]["error"]
-    assert empty.sql(COUNT) == [24]
+    # The part after the one that failed may have been stored beside it.
+    assert empty.sql(COUNT) in ([24], [32])
     empty.sql("DROP FUNCTION fail CASCADE")
     empty.json(*SYNC)
     assert empty.sql(COUNT) == [60]

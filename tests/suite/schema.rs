@@ -83,11 +83,12 @@ async fn the_partial_indexes_fit_the_statements_that_they_are_for() {
     // With no other index to go by, a statement that does not fit can only read the whole table.
     db.sql(r#"ALTER TABLE "Exploit" DROP CONSTRAINT "Exploit_pkey" CASCADE, DROP CONSTRAINT "Exploit_source_exploitId_key""#).await;
     let records = include_str!("../../shared/relink/src/store/records.sql").replace("$1", "'{}'");
-    let [tables, in_bulk, singly] = kev::evidence_statements().map(|statement| {
+    let [candidates, tables, in_bulk, singly] = kev::evidence_statements().map(|statement| {
         let statement = statement.replace("$2::text[]", "$1::text[]").replace("$1", "'{}'");
         ["$2", "$3", "$4", "$5"].iter().fold(statement, |text, name| text.replace(name, "1"))
     });
     for (statement, index) in [
+        (&candidates, "kevctl_attacks"),
         (&singly, "kevctl_evidence_exploits"),
         (&singly, "kevctl_long_addresses"),
         (&in_bulk, "kevctl_sightings_by_name"),

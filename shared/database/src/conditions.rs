@@ -22,8 +22,7 @@ pub const ARTEFACT_REFERENCE: &str =
 
 /// A sighting that asserts or denies exploitation.
 static SIGHTING: LazyLock<String> = LazyLock::new(|| {
-    let types = SightingType::ASSERTIONS.into_iter().chain(SightingType::DENIALS);
-    format!("source = '{CIRCL}' AND category IN ({})", sql_list(types.map(SightingType::category)))
+    sighting_of(SightingType::ASSERTIONS.into_iter().chain(SightingType::DENIALS))
 });
 
 /// Such a sighting, if it is short enough to be indexed by what it names.
@@ -35,13 +34,28 @@ pub static NAMED_SIGHTING: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// An exploit or a sighting that the rule reads.
-pub static EVIDENCE_EXPLOIT: LazyLock<String> = LazyLock::new(|| {
-    let sources = Source::stores().filter_map(|(_, storage)| match storage {
-        Storage::Exploits(name) if name != CIRCL => Some(name),
+pub static EVIDENCE_EXPLOIT: LazyLock<String> =
+    LazyLock::new(|| format!("({} OR {})", exploit_of(|_| true), *SIGHTING));
+
+/// An exploit or a sighting that shows an attack, and so makes the CVEs it is linked to candidates.
+pub static ATTACK: LazyLock<String> = LazyLock::new(|| {
+    let sighting = sighting_of(SightingType::ASSERTIONS);
+    format!("({} OR {sighting})", exploit_of(Source::makes_candidates))
+});
+
+fn sighting_of(types: impl IntoIterator<Item = SightingType>) -> String {
+    let categories = sql_list(types.into_iter().map(SightingType::category));
+    format!("source = '{CIRCL}' AND category IN ({categories})")
+}
+
+/// An exploit, other than a sighting, from a source that is wanted.
+fn exploit_of(is_wanted: fn(Source) -> bool) -> String {
+    let names = Source::stores().filter_map(|(source, storage)| match storage {
+        Storage::Exploits(name) if name != CIRCL && is_wanted(source) => Some(name),
         _ => None,
     });
-    format!("(source IN ({}) OR {})", sql_list(sources), *SIGHTING)
-});
+    format!("source IN ({})", sql_list(names))
+}
 
 /// Names from our own code, quoted and with commas between. It escapes nothing.
 pub fn sql_list(names: impl IntoIterator<Item = impl Display>) -> String {

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use sqlx::{AssertSqlSafe, PgConnection};
 
 use crate::conditions::{
-    ARTEFACT_REFERENCE, EVIDENCE_EXPLOIT, LONG_EXPLOIT, NAMED_SIGHTING, SHORT_EXPLOIT,
+    ARTEFACT_REFERENCE, ATTACK, EVIDENCE_EXPLOIT, LONG_EXPLOIT, NAMED_SIGHTING, SHORT_EXPLOIT,
 };
 
 /// Name and definition. To change a definition, give it a new name.
@@ -24,6 +24,8 @@ const INDEXES: &[(&str, &str)] = &[
         r#""CrowdSecSighting" ("cveId", "lastSeen") WHERE "falsePositivesCount" = 0"#,
     ),
     ("kevctl_links_by_advisory", r#""ExploitCVE" ("cveId", "exploitUuid")"#),
+    // A third of the size of the primary key, which repeats each pair for every advisory source.
+    ("kevctl_links_by_exploit", r#""ExploitCVE" ("exploitUuid", "cveId")"#),
     ("kevctl_rejections", r#""CVEMetadata" ("cveId") INCLUDE (source) WHERE state = 'REJECTED'"#),
     ("kevctl_scores", r#""CVEMetric" ("cveId", "baseScore")"#),
     ("kevctl_false_positives", r#""CrowdSecSighting" ("cveId") WHERE "falsePositivesCount" <> 0"#),
@@ -44,7 +46,7 @@ const INDEXES: &[(&str, &str)] = &[
 
 /// Indexes whose conditions follow the registry. Each name ends in a hash of its definition, so a
 /// change to the registry builds a new one.
-fn derived() -> [(String, String); 5] {
+fn derived() -> [(String, String); 6] {
     let covered = r#"INCLUDE (source, category, "datePublished", "originalUrl")"#;
     let indexes = [
         (
@@ -54,6 +56,7 @@ fn derived() -> [(String, String); 5] {
                 *EVIDENCE_EXPLOIT
             ),
         ),
+        ("attacks", format!(r#""Exploit" (uuid) WHERE {}"#, *ATTACK)),
         ("long_addresses", format!(r#""Exploit" (uuid) WHERE {LONG_EXPLOIT}"#)),
         (
             "sightings_by_name",

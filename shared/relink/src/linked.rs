@@ -70,8 +70,7 @@ async fn read(
         r#"SELECT uuid, "exploitId" AS exploit_id, source, title, "originalUrl" AS original_url,
                   coalesce("s3Key", '') <> '' AS has_archive,
                   CASE WHEN "datePublished" BETWEEN 1 AND 253402300799 THEN to_timestamp("datePublished") END AS date_published
-           FROM ({links}) link (exploit),
-                LATERAL (SELECT * FROM "Exploit" WHERE uuid = exploit AND source <> '{CIRCL}' OFFSET 0) e
+           FROM ({links}) link (exploit) JOIN "Exploit" ON uuid = exploit AND source <> '{CIRCL}'
            ORDER BY date_published DESC NULLS LAST, uuid COLLATE "C" LIMIT $2 + 1 OFFSET $3"#,
     )))
     .bind(keys)

@@ -112,7 +112,7 @@ pub async fn resolve(
         claims.iter().map(|claim| (claim.exploit.as_str(), claim.id.as_str())).unzip();
     let found: Vec<(bool, Vec<String>)> = sqlx::query_as(
         r#"SELECT EXISTS (SELECT FROM kevctl_link_removal WHERE exploit_uuid = claim.exploit AND advisory_id = claim.id),
-                  ARRAY(SELECT source FROM "CVEMetadata" WHERE "cveId" = claim.id ORDER BY source COLLATE "C")
+                  ARRAY(SELECT source FROM "CVEMetadata" WHERE "cveId" = claim.id)
            FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY claim (exploit, id, position)
            ORDER BY position"#,
     )
@@ -121,7 +121,8 @@ pub async fn resolve(
     .persistent(false)
     .fetch_all(connection)
     .await?;
-    let decided = claims.into_iter().zip(found).map(|(claim, (is_removed, sources))| {
+    let decided = claims.into_iter().zip(found).map(|(claim, (is_removed, mut sources))| {
+        sources.sort_unstable();
         let resolved = if is_removed {
             Resolved::Removed
         } else if !sources.is_empty() {

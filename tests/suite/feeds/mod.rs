@@ -8,6 +8,7 @@ mod honeypot;
 mod reported_faults;
 mod revisions;
 mod rule_files;
+mod side_by_side;
 mod statements;
 
 use feeds::Kind;

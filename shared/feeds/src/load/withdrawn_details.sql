@@ -8,7 +8,7 @@ WITH own AS (
         UNION ALL SELECT uuid, source FROM "CVEMetric" WHERE "cveId" = cve
         UNION ALL SELECT uuid, source FROM "CVEAffected" WHERE "cveId" = cve
         UNION ALL SELECT uuid, "referenceSource" FROM "CVEMetadataReferences" WHERE "cveId" = cve
-        OFFSET 0) child
+    ) child
     WHERE source = ANY ($2) AND uuid LIKE '%' || $4
 ), stale AS (
     SELECT ARRAY(SELECT uuid FROM own EXCEPT SELECT unnest($3::text[])) AS uuids

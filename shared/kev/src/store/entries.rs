@@ -49,11 +49,11 @@ pub(crate) async fn states(
                 coalesce(stored.first_listed_at,
                          (SELECT floor(extract(epoch FROM min(occurred_at)))::bigint FROM kevctl_kev_event
                           WHERE cve_id = c.cve AND kind = 'listed')) AS first_listed_at,
-                EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = c.cve OFFSET 0) AS has_authority,
+                EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = c.cve) AS has_authority,
                 EXISTS (SELECT FROM kevctl_kev_suppression WHERE cve_id = c.cve) AS is_suppressed
          FROM unnest((SELECT $1::text[])) c (cve)
          LEFT JOIN LATERAL (SELECT date_added, reasons, path, first_listed_at, last_evaluated_at FROM kevctl_stored_kev
-                            WHERE cve_id = c.cve OFFSET 0) stored ON true",
+                            WHERE cve_id = c.cve) stored ON true",
     )
     .bind(cves)
     .persistent(false)
@@ -73,8 +73,8 @@ pub(crate) async fn listed_by_authority(
 ) -> sqlx::Result<HashSet<String>> {
     let listed_by_authority: Vec<String> = sqlx::query_scalar(
         r#"SELECT cve FROM unnest((SELECT $1::text[])) cve
-           WHERE EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = cve OFFSET 0)
-             AND NOT EXISTS (SELECT FROM "Kev" WHERE "cveID" = cve AND source = 'vulnetix' OFFSET 0)"#,
+           WHERE EXISTS (SELECT FROM kevctl_authority_listing WHERE cve_id = cve)
+             AND NOT EXISTS (SELECT FROM "Kev" WHERE "cveID" = cve AND source = 'vulnetix')"#,
     )
     .bind(cves)
     .fetch_all(pool)

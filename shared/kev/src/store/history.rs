@@ -99,8 +99,8 @@ pub(crate) async fn reconcile(
     // EXCEPT, because an anti-join takes the square of the rows until these tables are analysed.
     sqlx::query(
         "WITH found AS (
-             SELECT s.* FROM (SELECT cve_id FROM kevctl_stored_kev EXCEPT SELECT cve_id FROM kevctl_kev_entry) new,
-                 LATERAL (SELECT cve_id, reasons, first_listed_at FROM kevctl_stored_kev WHERE cve_id = new.cve_id OFFSET 0) s
+             SELECT cve_id, reasons, first_listed_at FROM kevctl_stored_kev
+             WHERE cve_id = ANY (ARRAY(SELECT cve_id FROM kevctl_stored_kev EXCEPT SELECT cve_id FROM kevctl_kev_entry))
          ), adopted AS (
              INSERT INTO kevctl_kev_entry (cve_id) SELECT cve_id FROM found
          ), gone AS (

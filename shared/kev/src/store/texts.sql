@@ -17,6 +17,6 @@ SELECT c.cve, json_build_object(
     'cna', (SELECT supplement FROM kevctl_supplement WHERE cve_id = c.cve AND feed = 'cve'),
     'microsoft', (SELECT supplement FROM kevctl_supplement WHERE cve_id = c.cve AND feed = 'msrc'),
     'isRansomwareElsewhere', EXISTS (SELECT FROM "Kev" WHERE "cveID" = c.cve AND source <> 'vulnetix'
-                                     AND lower(trim("knownRansomwareCampaignUse")) = 'known' OFFSET 0)
+                                     AND lower(trim("knownRansomwareCampaignUse")) = 'known')
 ) AS texts
 FROM unnest((SELECT $1::text[])) c (cve)

@@ -14,10 +14,10 @@ SELECT e.uuid, e.source, e."cveIds" AS named_column, nullif(e."s3Key", '') AS s3
                                WHERE m."cveId" = r."cveId" AND state = 'REJECTED' AND m.source IN ('cve.org', 'mitre'))) AS cited_by,
        review.*
 FROM unnest((SELECT $1::text[])) wanted
-CROSS JOIN LATERAL (SELECT *, "Exploit" AS whole_row FROM "Exploit" WHERE uuid = wanted OFFSET 0) e
+JOIN "Exploit" e ON e.uuid = wanted
 LEFT JOIN LATERAL (
     SELECT r.status::text, r."reviewMethod"::text AS method, r."reviewedBy" AS reviewed_by, r."recordHash" AS hash,
            r."qaChecks"::jsonb AS checks, r."updatedAt"::bigint AS reviewed_at, b.ids AS basis_ids, b.body_sha256 AS basis_sha256,
-           b.ids IS NOT NULL AND b.terms IS DISTINCT FROM kevctl_review_terms(e.whole_row, r."qaChecks"::jsonb) AS has_stale_terms
+           b.ids IS NOT NULL AND b.terms IS DISTINCT FROM kevctl_review_terms(e, r."qaChecks"::jsonb) AS has_stale_terms
     FROM "AdminReview" r LEFT JOIN kevctl_review_basis b ON b.exploit_uuid = r."recordId" AND b.record_hash = r."recordHash"
     WHERE "recordType" = 'exploit-link' AND "recordId" = e.uuid LIMIT 1) review ON true

@@ -25,6 +25,9 @@ struct Bookmark {
     /// The day on which the last finished walk began.
     complete_to: Option<NaiveDate>,
     walk: Option<Walk>,
+    /// The last walk missed some sightings, so its days are being asked for once more.
+    #[serde(default)]
+    is_second_try: bool,
 }
 
 impl Bookmark {
@@ -70,7 +73,12 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
         }
         asked_from.push((kind, bookmark));
         since = since.max(bookmark.date_from());
-        is_complete &= walk(session, &mut whole, kind, bookmark).await?.1;
+        let (_, has_all) = walk(session, &mut whole, kind, bookmark).await?;
+        if !has_all && !bookmark.is_second_try {
+            let again = Bookmark { is_second_try: true, ..bookmark };
+            bookmarks::save(session.pool, session.kind, &[(kind, again)]).await?;
+        }
+        is_complete &= has_all;
     }
     if !is_complete {
         return Ok(());
@@ -141,7 +149,7 @@ async fn walk(
             _ => Walk { page: at.page + 1, ..at },
         };
         bookmark = match is_last {
-            true => Bookmark { complete_to: Some(at.began), walk: None },
+            true => Bookmark { complete_to: Some(at.began), ..Bookmark::default() },
             false => Bookmark { walk: Some(at), ..bookmark },
         };
         bookmarks::save(session.pool, session.kind, &[(kind, bookmark)]).await?;

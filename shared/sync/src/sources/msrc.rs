@@ -14,6 +14,9 @@ const MAX_FAILURES: usize = 3;
 /// Microsoft completes a month's document without changing its date, so the latest are always fetched.
 const OPEN_MONTHS: usize = 2;
 
+/// The bookmark that holds the CVEs flagged when a sync began, until it has checked them again.
+const UNCHECKED: &str = "unchecked flags";
+
 #[derive(Deserialize)]
 struct Index {
     value: Vec<Update>,
@@ -51,13 +54,17 @@ pub(crate) async fn sync(session: &mut Session<'_>) -> Result<(), SyncError> {
         is_open || imported.get(&update.id) != Some(&update.revised)
     });
 
-    let flagged = exploited(session).await?;
+    let mut flagged = exploited(session).await?;
+    let mut unchecked = bookmarks::load::<HashSet<String>>(session.pool, session.kind).await?;
+    flagged.extend(unchecked.remove(UNCHECKED).unwrap_or_default());
+    bookmarks::save(session.pool, session.kind, &[(UNCHECKED, &flagged)]).await?;
     let result = import_each(session, due.map(|(_, update)| update).collect()).await;
     // A CVE can be in several months. If it has lost its flag in one, another may still have it.
     if !exploited(session).await?.is_superset(&flagged) {
         bookmarks::forget(session.pool, &[session.kind.to_string()]).await?;
         return result.and(import_each(session, updates.iter().collect()).await);
     }
+    bookmarks::save(session.pool, session.kind, &[(UNCHECKED, [""; 0])]).await?;
     result
 }
 

@@ -50,12 +50,15 @@ pub(crate) enum Depth {
 
 /// The CVEs that a run evaluates, sorted.
 pub async fn candidates(transaction: &mut PgConnection) -> sqlx::Result<Vec<String>> {
-    // Postgres's default cost is a spinning disk's, at which it would read every link.
-    sqlx::raw_sql("SET LOCAL random_page_cost = 1.1; SET LOCAL jit = off")
-        .execute(&mut *transaction)
-        .await?;
+    // Most of the time goes to joining sightings to links. Merging their two indexes on several
+    // cores takes half as long as the hash join that Postgres chooses by its default costs.
+    const COSTS: &str = "SET LOCAL enable_hashjoin = off; SET LOCAL parallel_tuple_cost = 0;
+                         SET LOCAL random_page_cost = 1.1; SET LOCAL jit = off";
+    let mut savepoint = transaction.begin().await?;
+    sqlx::raw_sql(COSTS).execute(&mut *savepoint).await?;
     let mut cves: Vec<String> =
-        sqlx::query_scalar(statements::CANDIDATES.as_str()).fetch_all(transaction).await?;
+        sqlx::query_scalar(statements::CANDIDATES.as_str()).fetch_all(&mut *savepoint).await?;
+    savepoint.rollback().await?;
     cves.sort_unstable();
     Ok(cves)
 }
@@ -125,8 +128,13 @@ pub(crate) async fn stores_with_rows(
 
 /// The statements that a run reads evidence with, so that a test can look at their plans.
 #[doc(hidden)]
-pub fn evidence_statements() -> [String; 3] {
-    [statements::TO_JUDGE.clone(), links::in_bulk(Detail::ToJudge), links::singly(Detail::ToJudge)]
+pub fn evidence_statements() -> [String; 4] {
+    [
+        statements::CANDIDATES.clone(),
+        statements::TO_JUDGE.clone(),
+        links::in_bulk(Detail::ToJudge),
+        links::singly(Detail::ToJudge),
+    ]
 }
 
 async fn add_rows(

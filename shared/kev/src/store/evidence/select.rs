@@ -92,7 +92,7 @@ impl Select {
 pub(super) fn for_each_cve(selects: impl Iterator<Item = Select>, detail: Detail) -> String {
     let union = Vec::from_iter(selects.map(|select| select.sql(detail))).join("\nUNION ALL ");
     format!(
-        "SELECT c.cve, found.* FROM unnest((SELECT $1::text[])) c (cve), LATERAL ({union} OFFSET 0) found"
+        "SELECT c.cve, found.* FROM unnest((SELECT $1::text[])) c (cve), LATERAL ({union}) found"
     )
 }
 
