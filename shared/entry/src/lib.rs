@@ -110,9 +110,12 @@ impl Entry {
     ) -> Option<Self> {
         let Judged { evidence, readings, verdict } = judged;
         let path = verdict.admission.ok()?;
-        let names = title::names_for(texts, evidence, policy);
+        let products = texts.products(policy);
+        let names = title::names_for(&products, texts, evidence, policy);
         let Title { text: name, rank } = title::title_for(&names, &cve, texts, evidence, policy);
-        let (remedy, last_seen) = (judged.remedy(&cve, texts, policy), judged.last_seen(now));
+        let has_snort_rule = verdict.reasons.contains(&Reason::SnortRule);
+        let remedy = Remedy::for_products(&products, &cve, texts, has_snort_rule, policy);
+        let last_seen = judged.last_seen(now);
         let (possible, now) = (PossibleDates::at(now), now.timestamp());
         let first_evidence = verdict.earliest.map_or(now, |earliest| earliest.min(now));
         let date_added = possible.keep(dates.date_added).unwrap_or(midnight(first_evidence));

@@ -22,9 +22,9 @@ const PLACEHOLDERS: [&str; 14] = [
 
 /// The text, trimmed, unless it is a placeholder or has no letter or digit.
 pub(crate) fn real_value<'a>(text: &'a str, policy: &Policy) -> Option<&'a str> {
-    const LONGER_THAN_ANY: usize = 20;
-    let letters = text.chars().filter(|c| c.is_alphanumeric()).take(LONGER_THAN_ANY);
-    let letters = String::from_iter(letters.map(|c| c.to_ascii_lowercase()));
-    let is_placeholder = letters.is_empty() || PLACEHOLDERS.contains(&letters.as_str());
+    let letters = || text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
+    let first = letters().next()?;
+    let is_placeholder =
+        PLACEHOLDERS.iter().any(|word| word.starts_with(first) && word.chars().eq(letters()));
     policy.real_value(text).filter(|_| !is_placeholder)
 }

@@ -52,7 +52,7 @@ pub(crate) fn undo_cpe(name: &str) -> String {
     let is_module = ["mod_", "pam_"].iter().any(|prefix| name.starts_with(prefix));
     let is_cpe = !is_module && !name.contains(|c: char| c == ' ' || c.is_uppercase());
     let mut characters = name.chars().peekable();
-    let mut plain = String::new();
+    let mut plain = String::with_capacity(name.len());
     while let Some(character) = characters.next() {
         match character {
             '\\' if characters.peek().is_none_or(char::is_ascii_punctuation) => {}
@@ -98,8 +98,11 @@ impl Texts {
     fn headlines(&self, policy: &Policy) -> Vec<Names> {
         let names_of = |row: &Affected| Names::new(&row.vendor, &row.product, policy);
         let is_safe = |names: &Names| {
-            let mut rows = self.affected.iter().filter(|row| names_of(row) == *names).peekable();
-            names.product.is_some() && rows.peek().is_some() && rows.all(is_unaffected)
+            let is_listed = |as_unaffected: bool| {
+                let mut rows = self.affected.iter();
+                rows.any(|row| is_unaffected(row) == as_unaffected && names_of(row) == *names)
+            };
+            names.product.is_some() && is_listed(true) && !is_listed(false)
         };
         let mut records = Vec::from_iter(&self.records);
         records.sort_by_key(|record| (Author::of(&record.source), &record.source));

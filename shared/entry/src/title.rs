@@ -10,7 +10,7 @@ use super::{
     clean::{clean, first_sentence},
     cross_check,
     placeholder::real_value,
-    products::Names,
+    products::{Names, Product},
     texts::{Author, longest_first},
     tidy,
 };
@@ -74,14 +74,19 @@ pub struct Title {
 
 /// The first candidate that survives cleaning. Within a rank, the longest is tried first.
 pub fn choose_title(cve: &CveId, texts: &Texts, evidence: &Evidence, policy: &Policy) -> Title {
-    title_for(&names_for(texts, evidence, policy), cve, texts, evidence, policy)
+    let names = names_for(&texts.products(policy), texts, evidence, policy);
+    title_for(&names, cve, texts, evidence, policy)
 }
 
 /// The entry's vendor and product. The CNA's and Microsoft's own are taken as they are.
-pub(crate) fn names_for(texts: &Texts, evidence: &Evidence, policy: &Policy) -> Names {
-    let products = texts.products(policy);
-    let names = texts.leading_names(&products, policy);
-    if texts.has_first_hand_product(&products, policy) {
+pub(crate) fn names_for(
+    products: &[Product],
+    texts: &Texts,
+    evidence: &Evidence,
+    policy: &Policy,
+) -> Names {
+    let names = texts.leading_names(products, policy);
+    if texts.has_first_hand_product(products, policy) {
         return names;
     }
     let template = exploit_titles(evidence, Source::Nuclei).into_iter().next();

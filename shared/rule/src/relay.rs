@@ -177,12 +177,16 @@ impl<'a> Classifier<'a> {
     pub(crate) fn classify(&mut self, source: Option<&str>, submitter: Option<&str>) -> CountsAs {
         let source = source.unwrap_or_default().trim().to_lowercase();
         let authority = authority_of(&source).unwrap_or_default();
-        if !self.rows_by_host.contains_key(authority) {
-            self.rows_by_host.insert(authority.to_owned(), self.rows_for(authority));
-        }
+        let rows = match self.rows_by_host.get(authority) {
+            Some(rows) => rows,
+            None => {
+                let rows = self.rows_for(authority);
+                self.rows_by_host.entry(authority.to_owned()).or_insert(rows)
+            }
+        };
         let is_from =
             |wanted: &str| submitter.is_some_and(|it| it.trim().eq_ignore_ascii_case(wanted));
-        let row = self.rows_by_host[authority].iter().find(|row| {
+        let row = rows.iter().find(|row| {
             row.starts_with.as_deref().is_none_or(|start| source.starts_with(start))
                 && row.contains.as_deref().is_none_or(|text| source.contains(text))
                 && row.submitter.as_deref().is_none_or(is_from)

@@ -89,9 +89,19 @@ pub struct Remedy {
 impl Remedy {
     /// From a CVE's texts.
     pub fn of(cve: &CveId, texts: &Texts, has_snort_rule: bool, policy: &Policy) -> Self {
-        let products = texts.products(policy);
+        Self::for_products(&texts.products(policy), cve, texts, has_snort_rule, policy)
+    }
+
+    /// The same, where the texts' products have been worked out already.
+    pub(crate) fn for_products(
+        products: &[Product],
+        cve: &CveId,
+        texts: &Texts,
+        has_snort_rule: bool,
+        policy: &Policy,
+    ) -> Self {
         let descriptions = texts.english_descriptions(policy);
-        let named_affected = named_affected(&products);
+        let named_affected = named_affected(products);
         let bounded = Vec::from_iter(products.iter().map(|product| {
             let mut bounds = Bounds::of(product.ranges);
             if product.is_enrichment {

@@ -71,8 +71,20 @@ pub(super) async fn judge(
         Box::pin(store::evidence::read(c, cves, depth, now))
     })
     .await?;
-    let judged = read.done.into_iter().flatten().map(|evidence| Judged::new(evidence, policy, now));
-    Ok((judged.collect(), read.rejected.into_iter().map(Quarantined::unread).collect()))
+    let mut judged = Vec::with_capacity(cves.len());
+    for evidence in read.done.into_iter().flatten() {
+        share_thread(judged.len()).await;
+        judged.push(Judged::new(evidence, policy, now));
+    }
+    Ok((judged, read.rejected.into_iter().map(Quarantined::unread).collect()))
+}
+
+/// Yields now and then in a long loop. Until a task does, Tokio may not notice that Postgres has
+/// answered another shard.
+async fn share_thread(position: usize) {
+    if position.is_multiple_of(32) {
+        tokio::task::yield_now().await;
+    }
 }
 
 pub(super) async fn gather(
@@ -122,7 +134,8 @@ pub(super) async fn apply(
     let states = store::entries::states(transaction, &cves).await?;
 
     let (mut entries, mut evidence) = (Vec::new(), HashMap::new());
-    for one in &judged {
+    for (position, one) in judged.iter().enumerate() {
+        share_thread(position).await;
         let cve = &one.evidence.cve;
         let state = &states[cve];
         let entry = texts.get(cve).filter(|_| !state.is_suppressed).and_then(|Json(texts)| {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use database::conditions::{NAMED_SIGHTING, sql_list};
+use database::conditions::NAMED_SIGHTING;
 use futures::TryStreamExt;
 use rule::{
     Observation, Source,
@@ -24,7 +24,6 @@ const AUTHOR: &str = r#"CASE WHEN (SELECT EXISTS (SELECT FROM kevctl_annotation)
 
 /// A row of [`Links`] for each CVE in `$1`.
 pub(super) fn in_bulk(detail: Detail) -> String {
-    let denials = sql_list(SightingType::DENIALS.map(SightingType::category));
     format!(
         r#"SELECT c.cve, ARRAY(SELECT DISTINCT "exploitUuid" FROM "ExploitCVE" WHERE "cveId" = c.cve) AS linked, named.*
            FROM unnest((SELECT $1::text[])) c (cve), LATERAL (
@@ -34,7 +33,7 @@ pub(super) fn in_bulk(detail: Detail) -> String {
         *NAMED_SIGHTING,
         categories = detail.shown("array_agg(category::text)"),
         wanted = match detail {
-            Detail::ToJudge => format!("category NOT IN ({denials})"),
+            Detail::ToJudge => format!("NOT ({})", exploits::is_denial()),
             Detail::ToShow => "true".to_owned(),
         },
     )

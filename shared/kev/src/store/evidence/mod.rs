@@ -50,9 +50,11 @@ pub(crate) enum Depth {
 
 /// The CVEs that a run evaluates, sorted.
 pub async fn candidates(transaction: &mut PgConnection) -> sqlx::Result<Vec<String>> {
-    // Most of the time goes to joining sightings to links. Merging their two indexes on several
-    // cores takes half as long as the hash join that Postgres chooses by its default costs.
+    // Most of the time goes to joining sightings to links. Merging their two indexes in parallel
+    // takes half as long as the hash join that Postgres chooses by its default costs. Each worker
+    // reads all the sightings' index, so more than one gains little.
     const COSTS: &str = "SET LOCAL enable_hashjoin = off; SET LOCAL parallel_tuple_cost = 0;
+                         SET LOCAL max_parallel_workers_per_gather = 1;
                          SET LOCAL random_page_cost = 1.1; SET LOCAL jit = off";
     let mut savepoint = transaction.begin().await?;
     sqlx::raw_sql(COSTS).execute(&mut *savepoint).await?;
