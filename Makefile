@@ -27,7 +27,9 @@ run: ## Download the public feeds, and print the real catalogue
 	"$(CARGO_TARGET_DIR)/release/kevctl" kev list --sort seen --limit 25
 	"$(CARGO_TARGET_DIR)/release/kevctl" health
 
-demo: kevctl ## Import the made-up sample (or FEEDS=dir), run both jobs, print the catalogue and check a scan
+demo: ## Import the made-up sample (or FEEDS=dir), run both jobs, print the catalogue and check a scan
+	CARGO_INCREMENTAL=0 cargo build --package kevctl --no-default-features --locked $(if $(filter release,$(PROFILE)),--release)
+	@infra/install-postgres.sh "$(KEVCTL)" "$(CARGO_TARGET_DIR)/postgres"
 	@python3 $(DEMO)
 
 demo-aws: ready ## The same through the deployed functions, on an emulated AWS. HOLD=1 ends in a shell
@@ -53,6 +55,7 @@ test-real: ready $(VENV)/tests-requirements ## Check against real feeds and sche
 lint: $(VENV)/tests-requirements ## Check formatting, clippy, ruff and mypy
 	cargo fmt --check
 	cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
+	cargo clippy --package kevctl --no-default-features --locked -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy

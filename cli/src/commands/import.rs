@@ -23,7 +23,7 @@ use crate::{
 /// Each holds a few batches in memory while it waits for the database.
 const FILES_PARSED_AHEAD: usize = 6;
 
-/// Exploits are most of the work, and take turns. Every other kind fits beside them in a second queue.
+/// Exploits are most of the work, and take turns. All other kinds fit beside them in a second queue.
 const IMPORTS_AT_ONCE: usize = 2;
 
 type ImportResult = Result<Imported, ImportError>;

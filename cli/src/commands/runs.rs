@@ -190,7 +190,7 @@ async fn send_afresh<J: Job>(
     runner: &Runner<J>,
     run: RunId,
 ) -> anyhow::Result<Exit> {
-    let sent = runner.send_unfinished(run, &session.aws.queues().await?).await?;
+    let sent = runner.send_unfinished(run, &*session.aws.queues().await?).await?;
     output.result(&json!({"runId": run, "sent": sent}), |page| match sent {
         0 => page.line(format_args!("Run {run} has no unfinished shard to send.")),
         _ => page.line(format_args!("Sent the unfinished shards of run {run}: {sent}.")),
@@ -200,9 +200,7 @@ async fn send_afresh<J: Job>(
 
 /// Needs no database, so that it works from outside the VPC.
 async fn move_back(output: &Output, run: Option<RunId>) -> anyhow::Result<Exit> {
-    let queues = jobs::LazyAws::default().queues().await?;
-    let aws::Moved { moved, left } =
-        queues.redrive(run).await.map_err(anyhow::Error::from_boxed).context("cannot redrive")?;
+    let fanout::Moved { moved, left } = jobs::LazyAws::default().redrive(run).await?;
     output.result(&json!({"moved": moved, "left": left}), |page| {
         page.line(format_args!(
             "Moved {moved} messages back, and left {left} that name another run or none."

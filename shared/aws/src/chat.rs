@@ -1,6 +1,6 @@
 //! A notice as an Amazon Q Developer custom notification. Slack delivery drops any other shape.
 
-use fanout::{Notice, Tone};
+use fanout::{Notice, Tone, inert_in_chat};
 use serde_json::{Value, json};
 
 const MAX_SUBJECT_LENGTH: usize = 99;
@@ -24,7 +24,8 @@ pub(crate) fn body(notice: &Notice) -> Value {
         Tone::Red => ":rotating_light:",
     };
     let run = notice.run.map(|run| format!("Run {run}"));
-    let lines: Vec<String> = run.iter().chain(&notice.lines).map(|line| inert(line)).collect();
+    let lines: Vec<String> =
+        run.iter().chain(&notice.lines).map(|line| inert_in_chat(line)).collect();
     let mut metadata = json!({"eventType": notice.event.to_string(), "enableCustomActions": false});
     if let Some(run) = notice.run {
         metadata["threadId"] = json!(run);
@@ -34,38 +35,11 @@ pub(crate) fn body(notice: &Notice) -> Value {
         "source": "custom",
         "content": {
             "textType": "client-markdown",
-            "title": capped(format!("{icon} kevctl {}", inert(&notice.title)), MAX_TITLE_LENGTH),
+            "title": capped(format!("{icon} kevctl {}", inert_in_chat(&notice.title)), MAX_TITLE_LENGTH),
             "description": capped(lines.join("\n"), MAX_DESCRIPTION_LENGTH),
         },
         "metadata": metadata,
     })
-}
-
-/// Slack and Teams share no escape syntax, so whatever could mention, link or format is replaced by
-/// a look-alike, and addresses are defanged.
-pub fn inert(text: &str) -> String {
-    let mut safe = String::new();
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '<' | '>' | '@' | '&' | '[' | ']' | '*' | '`' | '~' | '#' => {
-                const TO_FULL_WIDTH: u32 = 0xFEE0;
-                safe.extend(char::from_u32(u32::from(character) + TO_FULL_WIDTH));
-            }
-            ':' if characters
-                .peek()
-                .is_some_and(|next| !next.is_whitespace() && !next.is_ascii_digit()) =>
-            {
-                safe.push('：')
-            }
-            '.' if characters.peek().is_some_and(|next| next.is_alphabetic()) => {
-                safe.push_str("(.)")
-            }
-            control if control.is_control() => safe.push(' '),
-            plain => safe.push(plain),
-        }
-    }
-    safe
 }
 
 fn capped(text: String, longest: usize) -> String {

@@ -3,22 +3,13 @@
 use std::collections::HashSet;
 
 use aws_sdk_sqs::types::{Message, QueueAttributeName};
-use fanout::{BoxError, RunId};
+use fanout::{BoxError, Moved, RunId};
 use serde_json::Value;
 
 use crate::Queues;
 
 /// How long a message that is not moved stays hidden, so that the rest can be reached.
 const HIDDEN_SECONDS: i32 = 30;
-
-/// What a redrive found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Moved {
-    /// Messages put back on their queue.
-    pub moved: usize,
-    /// Messages that name another run, or none.
-    pub left: usize,
-}
 
 impl Queues {
     /// Moves back the messages of one run, or of every run. One that names no run would only fail

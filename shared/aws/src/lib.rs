@@ -11,8 +11,6 @@ use std::time::Duration;
 
 use aws_config::{SdkConfig, timeout::TimeoutConfig};
 pub use bucket::Bucket;
-pub use chat::inert as inert_in_chat;
-pub use dead_letters::Moved;
 pub use queues::Queues;
 pub use topic::Topic;
 

@@ -86,7 +86,8 @@ pub async fn check_schema(connection: &mut PgConnection) -> Result<(), SchemaErr
 }
 
 fn migrator() -> Migrator {
-    let mut migrator = sqlx::migrate!("../../migrations");
+    // `sqlx::migrate!` is this macro, behind a feature that also builds the query macros.
+    let mut migrator = sqlx::sqlx_macros::migrate!("../../migrations");
     migrator.dangerous_set_table_name(MIGRATIONS_TABLE);
     migrator.set_locking(false);
     migrator

@@ -21,8 +21,8 @@ pub use in_process::{InProcess, Progress};
 pub use job::{
     Applied, Closing, Ending, Job, JobReport, Plan, Planned, Planning, Shortfall, StoredObject,
 };
-pub use message::{FinaliseMessage, ShardMessage};
-pub use notice::{Notice, NoticeEvent, Tone};
+pub use message::{FinaliseMessage, Moved, ShardMessage};
+pub use notice::{Notice, NoticeEvent, Tone, inert_in_chat};
 pub use outbox::{append_to_object, unsent};
 pub use ports::{Archive, Clock, Notifier, Queue};
 pub use run::{Run, RunId, RunState};

@@ -25,3 +25,12 @@ pub struct FinaliseMessage {
     /// The run that may be ready to close.
     pub run_id: RunId,
 }
+
+/// What a redrive found in the dead-letter queues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Moved {
+    /// Messages put back on their queue.
+    pub moved: usize,
+    /// Messages that name another run, or none.
+    pub left: usize,
+}

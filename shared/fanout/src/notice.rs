@@ -49,3 +49,30 @@ pub struct Notice {
     /// The rest, most important first.
     pub lines: Vec<String>,
 }
+
+/// Slack and Teams share no escape syntax, so whatever could mention, link or format is replaced by
+/// a look-alike, and addresses are defanged.
+pub fn inert_in_chat(text: &str) -> String {
+    let mut safe = String::new();
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '<' | '>' | '@' | '&' | '[' | ']' | '*' | '`' | '~' | '#' => {
+                const TO_FULL_WIDTH: u32 = 0xFEE0;
+                safe.extend(char::from_u32(u32::from(character) + TO_FULL_WIDTH));
+            }
+            ':' if characters
+                .peek()
+                .is_some_and(|next| !next.is_whitespace() && !next.is_ascii_digit()) =>
+            {
+                safe.push('：')
+            }
+            '.' if characters.peek().is_some_and(|next| next.is_alphabetic()) => {
+                safe.push_str("(.)")
+            }
+            control if control.is_control() => safe.push(' '),
+            plain => safe.push(plain),
+        }
+    }
+    safe
+}

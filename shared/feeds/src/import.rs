@@ -9,7 +9,7 @@ use sqlx::{PgConnection, PgPool};
 use tokio::{sync::mpsc, task::JoinHandle};
 
 use crate::{
-    FileError, ImportError, Input, Kind, Origin, UnreadableRecord, Withdrawal,
+    FileError, ImportError, ImportLock, Input, Kind, Origin, UnreadableRecord, Withdrawal,
     error::Failure,
     load::{
         self, Context, FeedRecord,
@@ -174,8 +174,7 @@ impl SnapshotImport {
 /// An input that a thread is parsing, a few batches ahead of the database.
 struct Parsing<R> {
     name: String,
-    /// It is a part of the CVE list, which is in memory already.
-    is_one_batch: bool,
+    lock: ImportLock,
     batches: mpsc::Receiver<Batch<R>>,
     reader: JoinHandle<Result<Tally, FileError>>,
 }
@@ -183,18 +182,18 @@ struct Parsing<R> {
 impl<R: FeedRecord> Parsing<R> {
     fn start(input: Input, parse: Parser<R>, context: Context) -> Self {
         let (name, (sender, batches)) = (input.to_string(), mpsc::channel(2));
-        let is_one_batch = matches!(input, Input::Records(..));
+        let lock = ImportLock::of(context.kind, &input);
         let reader = tokio::task::spawn_blocking(move || {
             let deliver = move |mut batch: Batch<R>| {
                 load::revisions::drop_repeats(&mut batch.records, context);
                 sender.blocking_send(batch).is_ok()
             };
             let mut sink = Sink::new(context.now, Box::new(deliver));
-            sink.is_one_batch = is_one_batch;
+            sink.is_one_batch = lock == ImportLock::AdvisoriesInOrder;
             parse(&input, &mut sink)?;
             sink.finish()
         });
-        Self { name, is_one_batch, batches, reader }
+        Self { name, lock, batches, reader }
     }
 }
 
@@ -220,18 +219,13 @@ impl<'a> Import<'a> {
 
     async fn store<R: FeedRecord>(
         self,
-        Parsing { name, is_one_batch, mut batches, reader }: Parsing<R>,
+        Parsing { name, lock, mut batches, reader }: Parsing<R>,
     ) -> Result<Imported, Failure> {
         let Self { pool, context, origin, seen, on_progress } = self;
         let mut own_keys = HashSet::new();
         let seen = seen.unwrap_or(&mut own_keys);
         let mut transaction = pool.begin().await?;
-        if is_one_batch {
-            // It writes in the order of its ids, as a sweep does, so neither need wait for the other.
-            resolver::join_other_linkers(&mut transaction).await?;
-        } else {
-            context.kind.lock().take(&mut transaction).await?;
-        }
+        lock.take(&mut transaction).await?;
         let (mut rows_changed, mut outdated, mut bytes_stored) = (0, 0, 0);
         while let Some(Batch { records, bytes_read }) = batches.recv().await {
             if !R::IS_NOTED || origin.is_some() {

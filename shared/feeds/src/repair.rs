@@ -32,7 +32,7 @@ pub async fn repair_sightings(
     now: DateTime<Utc>,
 ) -> sqlx::Result<Repaired> {
     let mut transaction = pool.begin().await?;
-    resolver::exclude_other_linkers(&mut transaction).await?;
+    resolver::exclude_other_linkers(&mut transaction, &[resolver::Part::Sightings]).await?;
     let plain: Vec<(String, String)> = sqlx::query_as(
         r#"SELECT uuid, title FROM "Exploit"
            WHERE source = $2 AND category = $1 AND title COLLATE "C" ILIKE ANY ('{%exploited%,%confirmed%,%patched%}')"#,

@@ -2,15 +2,20 @@
 
 use std::{io, path::PathBuf, sync::Arc};
 
-use aws::Aws;
 use database::ConnectError;
-use fanout::BoxError;
+use fanout::{BoxError, Moved, Queue, RunId};
 use relink::{BodyStore, Folder};
 use secrecy::SecretString;
 
-use crate::settings::{self, SettingError};
+use crate::{
+    clients::Clients,
+    settings::{self, SettingError},
+};
 
-/// Why the database's address or another secret could not be worked out.
+pub(crate) const BUCKET: &str = "S3_BUCKET_NAME";
+const SHARD_QUEUE: &str = "SHARD_QUEUE_URL";
+
+/// Why something that the settings name could not be reached.
 #[derive(Debug, thiserror::Error)]
 pub enum SetupError {
     /// It is not an address.
@@ -28,21 +33,23 @@ pub enum SetupError {
     /// Its secret could not be fetched.
     #[error("cannot read the secret in {0}")]
     Secret(&'static str, #[source] BoxError),
+    /// The dead-letter queues could not be emptied.
+    #[error("cannot redrive")]
+    Redrive(#[source] BoxError),
+    /// The `aws` feature was off.
+    #[error("{0} needs AWS, which `make demo` leaves out of kevctl: use one from `cargo install`")]
+    BuiltWithoutAws(&'static str),
 }
 
 /// The SDK, loaded only if a setting turns out to need it.
 #[derive(Default)]
-pub struct LazyAws(tokio::sync::OnceCell<Aws>);
+pub struct LazyAws(tokio::sync::OnceCell<Option<Clients>>);
 
 impl LazyAws {
-    pub(crate) async fn get(&self) -> &Aws {
-        self.0.get_or_init(|| Box::pin(Aws::from_env())).await
-    }
-
-    /// The configured bucket, if there is one.
-    pub async fn bucket(&self) -> Option<Arc<aws::Bucket>> {
-        let name = settings::text("S3_BUCKET_NAME")?;
-        Some(Arc::new(self.get().await.bucket(name)))
+    /// `setting` is the one that needs it.
+    pub(crate) async fn get(&self, setting: &'static str) -> Result<&Clients, SetupError> {
+        let clients = self.0.get_or_init(Clients::from_env).await;
+        clients.as_ref().ok_or(SetupError::BuiltWithoutAws(setting))
     }
 
     /// Where exploit bodies are read from: this folder, or else the settings' folder or bucket.
@@ -51,7 +58,8 @@ impl LazyAws {
         folder: Option<PathBuf>,
     ) -> Result<Option<Arc<dyn BodyStore>>, SetupError> {
         let Some(path) = folder.or(settings::text("KEVCTL_BODIES_DIR").map(Into::into)) else {
-            return Ok(self.bucket().await.map(|bucket| bucket as _));
+            let Some(bucket) = settings::text(BUCKET) else { return Ok(None) };
+            return Ok(Some(self.get(BUCKET).await?.bodies(bucket)));
         };
         Ok(Some(Arc::new(Folder::open(&path).map_err(|error| SetupError::Folder(path, error))?)))
     }
@@ -69,15 +77,22 @@ impl LazyAws {
         name: &'static str,
         arn: &str,
     ) -> Result<SecretString, SetupError> {
-        Box::pin(self.get().await.secret(arn))
-            .await
-            .map_err(|error| SetupError::Secret(name, error))
+        self.get(name).await?.secret(arn).await.map_err(|error| SetupError::Secret(name, error))
     }
 
     /// The shard and finalise queues that the environment names.
-    pub async fn queues(&self) -> Result<aws::Queues, SettingError> {
-        let (shards, finalise) =
-            (settings::required("SHARD_QUEUE_URL")?, settings::required("FINALISE_QUEUE_URL")?);
-        Ok(self.get().await.queues(shards, finalise))
+    pub async fn queues(&self) -> Result<Box<dyn Queue>, SetupError> {
+        let urls = queue_urls()?;
+        Ok(self.get(SHARD_QUEUE).await?.queues(urls))
     }
+
+    /// Moves the messages of one run, or of every run, back from those queues' dead-letter queues.
+    pub async fn redrive(&self, run: Option<RunId>) -> Result<Moved, SetupError> {
+        let urls = queue_urls()?;
+        self.get(SHARD_QUEUE).await?.redrive(urls, run).await.map_err(SetupError::Redrive)
+    }
+}
+
+fn queue_urls() -> Result<[String; 2], SettingError> {
+    Ok([settings::required(SHARD_QUEUE)?, settings::required("FINALISE_QUEUE_URL")?])
 }

@@ -1,6 +1,8 @@
 //! What `kevctl` and the functions have in common: the settings, and the jobs wired up from them.
 
 mod addresses;
+#[cfg_attr(not(feature = "aws"), path = "no_clients.rs")]
+mod clients;
 mod health;
 mod lazy_aws;
 mod name;

@@ -27,7 +27,8 @@ impl Webhook {
 impl Notifier for Webhook {
     async fn publish(&self, notice: &Notice) -> Result<(), BoxError> {
         let title = format!("kevctl: {}", notice.title);
-        let lines = [&title].into_iter().chain(&notice.lines).map(|line| aws::inert_in_chat(line));
+        let lines =
+            [&title].into_iter().chain(&notice.lines).map(|line| fanout::inert_in_chat(line));
         let body = json!({"text": Vec::from_iter(lines).join("\n")}).to_string();
         // A redirect could carry the list of what a team runs to another host.
         let client =

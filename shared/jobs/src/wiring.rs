@@ -9,9 +9,13 @@ use relink::RelinkJob;
 use sync::SyncJob;
 
 use crate::{
-    LazyAws, SetupError, settings,
+    LazyAws, SetupError,
+    lazy_aws::BUCKET,
+    settings,
     webhook::{self, Webhook},
 };
+
+const TOPIC: &str = "SNS_TOPIC_ARN";
 
 /// The jobs, ready to run.
 pub struct Jobs {
@@ -55,13 +59,15 @@ impl Jobs {
         let mut outputs =
             Outputs { notifier: None, webhook: None, archive: None, timing: settings::timing()? };
         let bodies = aws.bodies(folder).await?;
-        if let Some(arn) = settings::text("SNS_TOPIC_ARN") {
-            outputs.notifier = Some(Arc::new(aws.get().await.topic(arn)));
+        if let Some(arn) = settings::text(TOPIC) {
+            outputs.notifier = Some(aws.get(TOPIC).await?.topic(arn));
         }
         if let Some(address) = aws.secret(webhook::SETTING).await? {
             outputs.webhook = Some(Arc::new(Webhook::new(&address)?));
         }
-        outputs.archive = aws.bucket().await.map(|bucket| bucket as _);
+        if let Some(bucket) = settings::text(BUCKET) {
+            outputs.archive = Some(aws.get(BUCKET).await?.archive(bucket));
+        }
         let (publishers, retry_policy) = crate::publishers::from_env()?;
         let pool = database.primary().clone();
         Ok(Self {

@@ -2,7 +2,6 @@
 
 use std::process::ExitCode;
 
-use aws::Queues;
 use aws_lambda_events::sqs::SqsBatchResponse;
 use chrono::Utc;
 use database::{Database, describe};
@@ -25,7 +24,7 @@ pub struct Function {
     aws: LazyAws,
     database: Database,
     jobs: Jobs,
-    queues: Queues,
+    queues: Box<dyn fanout::Queue>,
     /// The job whose queues those are. Unset, as when run locally, it serves any.
     own_job: Option<JobName>,
     max_receives: u32,
@@ -60,13 +59,13 @@ impl Function {
         self.accept(event.job().into()).map_err(|error| failure("InvalidEvent", &*error))?;
         let scheduled = match &event {
             SchedulerEvent::Kev(trigger) => {
-                Box::pin(self.jobs.kev.schedule(trigger, &self.queues)).await
+                Box::pin(self.jobs.kev.schedule(trigger, &*self.queues)).await
             }
             SchedulerEvent::Relink(trigger) => {
-                Box::pin(self.jobs.relink.schedule(trigger, &self.queues)).await
+                Box::pin(self.jobs.relink.schedule(trigger, &*self.queues)).await
             }
             SchedulerEvent::Feeds(trigger) => {
-                Box::pin(self.jobs.feeds.schedule(trigger, &self.queues)).await
+                Box::pin(self.jobs.feeds.schedule(trigger, &*self.queues)).await
             }
         };
         self.diagnosed(scheduled).await.map_err(|error| failure("RunFailed", &*error))
@@ -81,7 +80,7 @@ impl Function {
             event::typed(invocation.payload).map_err(|error| failure("InvalidEvent", &error))?;
         let work = async |message: ShardMessage, delivery| {
             let worked = with_runner!(self.jobs, self.accept(&message.job)?, |runner| runner
-                .work(&message, delivery, &self.queues)
+                .work(&message, delivery, &*self.queues)
                 .await);
             self.diagnosed(worked).await.map(drop)
         };
@@ -123,7 +122,7 @@ impl Function {
         self.accept(job.into())?;
         let ticked = with_runner!(self.jobs, job, |runner| {
             runner
-                .tick(&self.queues)
+                .tick(&*self.queues)
                 .await
                 .map(|closed| closed.iter().for_each(|summary| metrics::of_run(job, summary)))
         });

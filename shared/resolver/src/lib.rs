@@ -1,10 +1,13 @@
 //! From ids to links, for imports, the sweep and its dry run alike: [`resolve`] decides and only
 //! reads, and [`Resolution::write`] does what was decided.
 
+mod locks;
+
 use std::collections::BTreeSet;
 
 use advisory::AdvisoryId;
 use chrono::{DateTime, Utc};
+pub use locks::{Part, exclude_other_linkers, join_other_linkers, lock_exploits};
 use sqlx::PgConnection;
 
 const RESERVATION_SOURCE: &str = "cve.org";
@@ -53,38 +56,6 @@ impl Resolved {
 /// Claims with what becomes of each, sorted.
 #[derive(Debug, Default)]
 pub struct Resolution(Vec<(Claim, Resolved)>);
-
-/// For a transaction that locks exploits in several batches, and so in no single order: waits for
-/// every other linker, and keeps them out until it ends.
-pub async fn exclude_other_linkers(transaction: &mut PgConnection) -> sqlx::Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock(hashtext('kevctl links'))")
-        .execute(transaction)
-        .await?;
-    Ok(())
-}
-
-/// For a transaction that takes its locks in a fixed order: waits only for one that excludes others.
-pub async fn join_other_linkers(transaction: &mut PgConnection) -> sqlx::Result<()> {
-    sqlx::query("SELECT pg_advisory_xact_lock_shared(hashtext('kevctl links'))")
-        .execute(transaction)
-        .await?;
-    Ok(())
-}
-
-/// Locks exploits in a fixed order. Whoever changes links or reviews does this first and reads
-/// afterwards, so that a reviewer's action is never overridden by an older plan.
-pub async fn lock_exploits(transaction: &mut PgConnection, uuids: &[String]) -> sqlx::Result<()> {
-    join_other_linkers(transaction).await?;
-    sqlx::query(
-        r#"SELECT count(*) FROM (
-               SELECT FROM "Exploit" WHERE uuid = ANY ((SELECT $1)::text[])
-               ORDER BY uuid COLLATE "C" FOR NO KEY UPDATE) locked"#,
-    )
-    .bind(uuids)
-    .execute(transaction)
-    .await?;
-    Ok(())
-}
 
 /// Brings up to date what a search finds these exploits' reviews by.
 pub async fn refresh_review_terms(
@@ -173,20 +144,40 @@ impl Resolution {
         transaction: &mut PgConnection,
         now: DateTime<Utc>,
     ) -> sqlx::Result<u64> {
+        self.reserve(transaction, now).await?;
+        self.link(transaction, now).await
+    }
+
+    /// The first half of [`Self::write`]. Returns how many reservations are new.
+    pub async fn reserve(
+        &self,
+        transaction: &mut PgConnection,
+        now: DateTime<Utc>,
+    ) -> sqlx::Result<u64> {
         let reservations = Vec::from_iter(self.reservations());
-        if !reservations.is_empty() {
-            // In sorted order, since two shards may reserve the same ids.
-            sqlx::query(
-                r#"INSERT INTO "CVEMetadata" ("cveId", source, "dataVersion", state, "datePublished", "lastFetchedAt")
-                   SELECT unnest($1::text[]), $2, '5.1', 'RESERVED', 0, $3
-                   ON CONFLICT DO NOTHING"#,
-            )
-            .bind(reservations)
-            .bind(RESERVATION_SOURCE)
-            .bind(now.timestamp())
-            .execute(&mut *transaction)
-            .await?;
+        if reservations.is_empty() {
+            return Ok(0);
         }
+        // In sorted order, since two shards may reserve the same ids.
+        let reserved = sqlx::query(
+            r#"INSERT INTO "CVEMetadata" ("cveId", source, "dataVersion", state, "datePublished", "lastFetchedAt")
+               SELECT unnest($1::text[]), $2, '5.1', 'RESERVED', 0, $3
+               ON CONFLICT DO NOTHING"#,
+        )
+        .bind(reservations)
+        .bind(RESERVATION_SOURCE)
+        .bind(now.timestamp())
+        .execute(transaction)
+        .await?;
+        Ok(reserved.rows_affected())
+    }
+
+    /// The second half. Returns how many links are new.
+    pub async fn link(
+        &self,
+        transaction: &mut PgConnection,
+        now: DateTime<Utc>,
+    ) -> sqlx::Result<u64> {
         let (mut exploits, mut ids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
         for (claim, resolved) in &self.0 {
             for source in resolved.sources() {

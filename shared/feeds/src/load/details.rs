@@ -86,9 +86,11 @@ pub(super) async fn store(
             ));
         }
     }
-    let of_known = rows.iter().filter(|(_, advisory, ..)| known.contains(advisory.cve.as_str()));
-    let (removed, stored): (i64, Vec<String>) =
-        sqlx::query_as(include_str!("withdrawn_details.sql"))
+    let (mut removed, mut stored) = (0_i64, Vec::<String>::new());
+    if !known.is_empty() {
+        let of_known =
+            rows.iter().filter(|(_, advisory, ..)| known.contains(advisory.cve.as_str()));
+        (removed, stored) = sqlx::query_as(include_str!("withdrawn_details.sql"))
             .bind(Vec::from_iter(known))
             .bind(sources)
             .bind(Vec::from_iter(of_known.map(|row| row.0.as_str())))
@@ -96,6 +98,7 @@ pub(super) async fn store(
             .persistent(false)
             .fetch_one(&mut *transaction)
             .await?;
+    }
 
     let mut stored = HashSet::<&str>::from_iter(stored.iter().map(String::as_str));
     let (mut files, now) = (TABLES.map(|_| NewRows::new()), now.to_string());
@@ -132,7 +135,7 @@ pub(super) async fn store(
                         less_than,
                         less_than_or_equal,
                     ];
-                    write(5, &id_near(cve, &[id, &position.to_string()]), &cells)?;
+                    write(5, &version_id(id, position), &cells)?;
                 }
             }
             Detail::Reference { url, kind, title } => {
@@ -156,6 +159,13 @@ fn id_near(cve: &CveId, parts: &[&str]) -> String {
         |part: Option<&str>| part.and_then(|digits| digits.parse::<u32>().ok()).unwrap_or(0);
     let mut numbers = cve.as_str().split('-').skip(1);
     let (year, sequence) = (number(numbers.next()) % 256, number(numbers.next()));
-    let hashed = row_id(&[&[cve.as_str()], parts].concat());
-    format!("{year:02x}{sequence:06x}") + &hashed[8..]
+    let mut id = row_id(&[&[cve.as_str()], parts].concat());
+    id.replace_range(..8, &format!("{year:02x}{sequence:06x}"));
+    id
+}
+
+/// The product's id, with the version's position in place of the last four digits of its hash.
+fn version_id(product: &str, position: usize) -> String {
+    let start = &product[..product.len() - OWN_ID_ENDING.len() - 4];
+    format!("{start}{position:04x}{OWN_ID_ENDING}")
 }

@@ -25,6 +25,7 @@ pub(crate) use count::Rows;
 pub use count::count_stored;
 use revisions::Current;
 use rule::PossibleDates;
+use sha1::{Digest, Sha1};
 use sqlx::PgConnection;
 use uuid::Uuid;
 use vanished::Gone;
@@ -92,10 +93,12 @@ pub(crate) trait FeedRecord: Sized + Send + Sync + 'static {
 /// A UUID that is the same at every import, and whose ending marks its row as an import's. Rows
 /// without the mark belong to other programs and are never deleted.
 fn row_id(parts: &[&str]) -> String {
-    let hash = Uuid::new_v5(&Uuid::NAMESPACE_OID, parts.join("\0").as_bytes());
-    let mut buffer = Uuid::encode_buffer();
-    let id = hash.hyphenated().encode_lower(&mut buffer);
-    [&id[..id.len() - OWN_ID_ENDING.len()], OWN_ID_ENDING].concat()
+    // This is `Uuid::new_v5`, with a SHA-1 that uses the processor's own instructions.
+    let hash = Sha1::new_with_prefix(Uuid::NAMESPACE_OID).chain_update(parts.join("\0")).finalize();
+    let uuid = uuid::Builder::from_sha1_bytes(std::array::from_fn(|at| hash[at])).into_uuid();
+    let mut id = uuid.hyphenated().encode_lower(&mut Uuid::encode_buffer()).to_owned();
+    id.replace_range(id.len() - OWN_ID_ENDING.len().., OWN_ID_ENDING);
+    id
 }
 
 /// One field of every row, to be bound as an array for `unnest`.
@@ -111,3 +114,14 @@ macro_rules! changed_rows {
     };
 }
 use changed_rows;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_keeps_the_id_that_earlier_releases_gave_it() {
+        let uuid = Uuid::new_v5(&Uuid::NAMESPACE_OID, b"exploitdb\x00990001").to_string();
+        assert_eq!(row_id(&["exploitdb", "990001"]), format!("{}{OWN_ID_ENDING}", &uuid[..28]));
+    }
+}

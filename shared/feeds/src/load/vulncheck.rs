@@ -1,6 +1,6 @@
 //! A VulnCheck entry: a listing, an advisory, Shadowserver's days, and the reports that it cites.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use advisory::CveId;
 use sqlx::PgConnection;
@@ -8,7 +8,8 @@ use sqlx::PgConnection;
 use super::{
     Context, FeedRecord,
     advisories::{self, Advisory},
-    changed_rows,
+    changed_rows, column,
+    copy::NewRows,
     details::Detail,
     listings::{self, Listing},
     observations::Observed,
@@ -54,26 +55,13 @@ impl FeedRecord for VulncheckEntry {
     ) -> sqlx::Result<u64> {
         let listings: Vec<&Listing> = batch.iter().map(|current| &current.record.listing).collect();
         let advisories: Vec<Advisory> = listings.iter().map(|listing| advisory(listing)).collect();
-        let (cves, days): (Vec<&str>, Vec<i64>) = batch
-            .iter()
-            .flat_map(|Current { record, .. }| {
-                record.attack_days.iter().map(|&day| (record.key(), day))
-            })
-            .unzip();
         let withdrawn =
             Vec::from_iter(batch.iter().map(|one| (one.record.key(), one.withdrawn.as_slice())));
 
         let mut changed = listings::upsert(transaction, &listings, context).await?;
         changed += advisories::store(transaction, &Vec::from_iter(&advisories), &[SOURCE], context)
             .await?;
-        changed += sqlx::query(
-            r#"INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT DO NOTHING"#,
-        )
-        .bind(cves)
-        .bind(days)
-        .execute(&mut *transaction)
-        .await?
-        .rows_affected();
+        changed += store_days(transaction, &batch).await?;
         changed += withdraw_days(transaction, &withdrawn).await?;
         changed += withdraw_siblings(transaction, &withdrawn, context).await?;
         let cited = batch
@@ -100,6 +88,39 @@ impl FeedRecord for VulncheckEntry {
             + withdraw_days(transaction, &parts).await?
             + Observed::withdraw(transaction, gone, context).await?)
     }
+}
+
+/// The days are most of this feed's rows. Those of a CVE that has none yet need no upsert.
+async fn store_days(
+    transaction: &mut PgConnection,
+    batch: &[Current<VulncheckEntry>],
+) -> sqlx::Result<u64> {
+    let with_days: Vec<String> = sqlx::query_scalar(
+        r#"SELECT cve FROM unnest($1::text[]) cve
+           WHERE (SELECT min(day) FROM "ShadowserverTimeSeries" WHERE "cveId" = cve) IS NOT NULL"#,
+    )
+    .bind(column(batch, |it| it.record.key()))
+    .persistent(false)
+    .fetch_all(&mut *transaction)
+    .await?;
+    let with_days = HashSet::<String>::from_iter(with_days);
+    let (mut new_rows, mut others) = (NewRows::new(), Vec::new());
+    for Current { record, .. } in batch {
+        let (cve, mut days) = (record.key(), record.attack_days.iter());
+        if with_days.contains(cve) {
+            others.extend(days.map(|&day| (cve, day)));
+        } else {
+            days.try_for_each(|day| new_rows.push([cve, &day.to_string()]))?;
+        }
+    }
+    let table = ("ShadowserverTimeSeries", r#""cveId", day"#, "day");
+    let copied = new_rows.store(transaction, table).await?;
+    let upsert = sqlx::query(
+        r#"INSERT INTO "ShadowserverTimeSeries" ("cveId", day) SELECT * FROM unnest($1::text[], $2::bigint[]) ON CONFLICT DO NOTHING"#,
+    )
+    .bind(column(&others, |(cve, _)| *cve))
+    .bind(column(&others, |(_, day)| *day));
+    Ok(copied + upsert.execute(transaction).await?.rows_affected())
 }
 
 /// A day that has a count came from Shadowserver itself, and stays.

@@ -13,6 +13,8 @@ pub(crate) const MAGIC: &[u8] = b"PK";
 /// How one with no entries does.
 const EMPTY: &[u8] = b"PK\x05\x06";
 
+const MAX_PREALLOCATED: u64 = 64 << 10;
+
 /// A file that holds one CVE record.
 #[derive(Clone, Debug)]
 pub struct RecordFile {
@@ -38,23 +40,22 @@ pub async fn read_archive<Taken: Future<Output = Result<(), FileError>>>(
     }
     let (mut outer, mut left) = (ZipFileReader::new(source), MAX_INPUT);
     while let Some(mut entry) = outer.next_with_entry().await.map_err(refusal)? {
-        let (name, crc) = describe(entry.reader().entry());
-        if name.to_ascii_lowercase().ends_with(".zip") {
+        let header = Header::of(entry.reader().entry());
+        if header.name.to_ascii_lowercase().ends_with(".zip") {
             let mut inner =
                 ZipFileReader::new(BufReader::with_capacity(MIB as usize, entry.reader_mut()));
             while let Some(mut entry) = inner.next_with_entry().await.map_err(refusal)? {
-                let (name, crc) = describe(entry.reader().entry());
-                let bytes = contents(&name, entry.reader_mut(), &mut left).await?;
-                if let Some(file) = checked(name, bytes, (crc, entry.reader_mut().compute_hash()))?
-                {
+                let header = Header::of(entry.reader().entry());
+                let bytes = contents(&header, entry.reader_mut(), &mut left).await?;
+                if let Some(file) = checked(header, bytes, entry.reader_mut().compute_hash())? {
                     take(file).await?;
                 }
                 inner = entry.done().await.map_err(refusal)?;
             }
-            contents("", entry.reader_mut(), &mut left).await?;
+            contents(&header, entry.reader_mut(), &mut left).await?;
         } else {
-            let bytes = contents(&name, entry.reader_mut(), &mut left).await?;
-            if let Some(file) = checked(name, bytes, (crc, entry.reader_mut().compute_hash()))? {
+            let bytes = contents(&header, entry.reader_mut(), &mut left).await?;
+            if let Some(file) = checked(header, bytes, entry.reader_mut().compute_hash())? {
                 take(file).await?;
             }
         }
@@ -63,22 +64,34 @@ pub async fn read_archive<Taken: Future<Output = Result<(), FileError>>>(
     Ok(())
 }
 
-/// Its name without its folder, and its checksum.
-fn describe(entry: &async_zip::ZipEntry) -> (String, u32) {
-    let path = String::from_utf8_lossy(entry.filename().as_bytes());
-    (path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(), entry.crc32())
+/// What a zip says of an entry. One that was written as a stream has 0 for both numbers.
+struct Header {
+    /// Without its folder.
+    name: String,
+    checksum: u32,
+    size: u64,
+}
+
+impl Header {
+    fn of(entry: &async_zip::ZipEntry) -> Self {
+        let path = String::from_utf8_lossy(entry.filename().as_bytes());
+        let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        Self { name, checksum: entry.crc32(), size: entry.uncompressed_size() }
+    }
 }
 
 /// Reads an entry to its end, and keeps it only if it is a record. `left` is what stops a bomb.
 async fn contents(
-    name: &str,
+    Header { name, size, .. }: &Header,
     entry: impl AsyncReadExt + Unpin,
     left: &mut u64,
 ) -> Result<Option<Vec<u8>>, FileError> {
     let too_large = |what: String| {
         Err(FileError::Unreadable(io::Error::new(io::ErrorKind::FileTooLarge, what)))
     };
-    let (mut bytes, is_record) = (Vec::new(), is_record_name(name));
+    // Inflating is quickest into one buffer with room to spare. The stated size may be false.
+    let room = (size.min(&MAX_PREALLOCATED) + 512) as usize;
+    let (mut bytes, is_record) = (Vec::with_capacity(room), is_record_name(name));
     let length = match is_record {
         true => {
             entry.take(MAX_RECORD + 1).read_to_end(&mut bytes).await.map(|length| length as u64)
@@ -102,11 +115,10 @@ async fn contents(
     Ok(is_record.then_some(bytes))
 }
 
-/// A zip that was written as a stream has 0 where the checksum would be.
 fn checked(
-    name: String,
+    Header { name, checksum: stated, .. }: Header,
     bytes: Option<Vec<u8>>,
-    (stated, actual): (u32, u32),
+    actual: u32,
 ) -> Result<Option<RecordFile>, FileError> {
     match bytes {
         Some(_) if stated != 0 && stated != actual => {

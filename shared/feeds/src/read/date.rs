@@ -55,6 +55,19 @@ pub(crate) enum Reading {
 }
 
 pub(crate) fn read(text: &str) -> Reading {
+    standard(text).map_or_else(|| by_formats(text), Reading::Certain)
+}
+
+/// Nearly every date is RFC 3339's, which is far quicker to read than by trying formats.
+fn standard(text: &str) -> Option<i64> {
+    let time = match text.len() {
+        10 => text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN).and_utc().fixed_offset(),
+        _ => DateTime::parse_from_rfc3339(text).ok()?,
+    };
+    is_believable(time.date_naive()).then(|| time.timestamp())
+}
+
+fn by_formats(text: &str) -> Reading {
     if let Some(parts) = YEAR_LAST.captures(text) {
         let year = if parts[4].len() == 2 { "%y" } else { "%Y" };
         let digits = format!(
@@ -196,6 +209,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(6), ..Default::default() })]
+
+        #[test]
+        fn the_quick_reading_agrees_with_the_formats(
+            text in "(19|20|00)[0-9]{2}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-5][0-9]:[0-6][0-9](\\.[0-9]{1,9})?(Z|[+-][01][0-9]:[03]0))?"
+        ) {
+            prop_assert_eq!(read(&text), by_formats(&text));
+        }
 
         #[test]
         fn no_spelling_is_read_as_another_day(

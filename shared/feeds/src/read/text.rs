@@ -10,11 +10,7 @@ pub(crate) struct Text(Option<String>);
 
 impl Text {
     pub(crate) fn new(text: &str) -> Self {
-        if text.contains('\0') {
-            return Self::new(&text.replace('\0', ""));
-        }
-        let text = text.trim();
-        Self((!text.bytes().all(|byte| byte == b'?')).then(|| text.to_owned()))
+        text.to_owned().into()
     }
 
     pub(crate) fn get(&self) -> Option<&str> {
@@ -28,6 +24,18 @@ impl Text {
     /// The text of a field that a record cannot do without.
     pub(crate) fn required(&self, name: &str) -> Result<&str, super::Unreadable> {
         self.get().ok_or_else(|| super::Unreadable::missing(name))
+    }
+}
+
+impl From<String> for Text {
+    fn from(mut text: String) -> Self {
+        if text.contains('\0') {
+            text = text.replace('\0', "");
+        }
+        if text.trim().len() < text.len() {
+            text = text.trim().to_owned();
+        }
+        Self(Some(text).filter(|text| text.bytes().any(|byte| byte != b'?')))
     }
 }
 
@@ -47,9 +55,8 @@ impl AsRef<str> for Text {
 
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Option::<String>::deserialize(deserializer)?
-            .map(|text| Self::new(&text))
-            .unwrap_or_default())
+        let text = Option::<String>::deserialize(deserializer)?;
+        Ok(text.map(Self::from).unwrap_or_default())
     }
 }
 
