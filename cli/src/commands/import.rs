@@ -20,8 +20,8 @@ use crate::{
     session::Session,
 };
 
-/// Each holds a few batches in memory while it waits for the database.
-const FILES_PARSED_AHEAD: usize = 6;
+/// In each queue. Each holds a thread and a few batches in memory while it waits for the database.
+const FILES_PARSED_AHEAD: usize = 2;
 
 /// Exploits are most of the work, and take turns. All other kinds fit beside them in a second queue.
 const IMPORTS_AT_ONCE: usize = 2;
